@@ -1,0 +1,3 @@
+from imaganation.cli import main
+
+main(prog_name="imaganation")

@@ -1,0 +1,35 @@
+"""The `imaganation` command. Each module here is one subcommand, loaded only when it is run."""
+
+import pkgutil
+from importlib import import_module
+from typing import Any
+
+import click
+
+from imaganation import __version__
+from imaganation.errors import ImaganationError
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        names = (module.name for module in pkgutil.iter_modules(__path__))
+        return sorted(name.replace("_", "-") for name in names if not name.startswith("_"))
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self.list_commands(ctx):
+            return None
+        return import_module(f"{__name__}.{cmd_name.replace('-', '_')}").command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise
+        except (ImaganationError, OSError) as error:
+            raise click.ClickException(str(error)) from None
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="imaganation")
+def main() -> None:
+    """Measure whether an image generator makes its training data's skew worse."""

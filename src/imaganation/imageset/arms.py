@@ -1,0 +1,60 @@
+"""The sets that a study compares, and the table of which image belongs to which."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import pandas as pd
+
+from imaganation.imageset.store import read_index
+from imaganation.parquet import read_frame, write_frame
+
+KIND, VERSION = "members table", 1
+FEATURES_KIND, FEATURES_VERSION = "features table", 1
+Role = Literal["real", "generated", "snapshot", "degraded"]
+
+
+@dataclass(frozen=True)
+class Arm:
+    """One image set and its part in a study.
+
+    `snapshot` is a seed's generator earlier in training, after `images_shown` images.
+    `degraded` is the real set, blurred to the sharpness of `generator`.
+    `features` has one row for each row of `images`, in the same order.
+    """
+
+    role: Role
+    generator: str
+    images: Path
+    features: Path | None = None
+    seed: int | None = None
+    images_shown: int | None = None
+
+
+def list_members(arms: Sequence[Arm]) -> pd.DataFrame:
+    """A row per image and arm. It holds no pixels, so the statistics can be rerun without faces."""
+    parts = []
+    for arm in arms:
+        assert arm.features is not None
+        seen = read_frame(
+            arm.features, FEATURES_KIND, FEATURES_VERSION, ["face_found", "sharpness"]
+        )
+        index = read_index(arm.images)[["id", "parent_id", "sha256"]]
+        parts.append(
+            index.rename(columns={"sha256": "image"})
+            .join(seen)
+            .assign(
+                role=arm.role, generator=arm.generator, seed=arm.seed, images_shown=arm.images_shown
+            )
+            .astype({"seed": "Int64", "images_shown": "Int64"})
+        )
+    return pd.concat(parts, ignore_index=True)
+
+
+def write_members(path: Path, members: pd.DataFrame) -> None:
+    write_frame(path, members, KIND, VERSION)
+
+
+def read_members(path: Path) -> pd.DataFrame:
+    return read_frame(path, KIND, VERSION)

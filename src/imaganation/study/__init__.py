@@ -1,0 +1,1 @@
+"""A study: its config, its plan of keyed steps, and its folder."""

@@ -1,0 +1,25 @@
+import os
+from pathlib import Path
+
+import pytest
+
+os.environ.update(
+    DVC_NO_ANALYTICS="1",
+    AWS_EC2_METADATA_DISABLED="true",
+    AWS_ACCESS_KEY_ID="testing",
+    AWS_SECRET_ACCESS_KEY="testing",
+    HF_HUB_DISABLE_TELEMETRY="1",
+)
+# Tests run two at a time, and results on the CPU depend on the number of threads.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+
+ROOT = Path(__file__).parent.parent
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    """A folder with `congress/`, `fairface/` and `votes/`; docs/development.md describes it."""
+    folder = Path(os.environ.get("IMAGANATION_TEST_DATA", ROOT.parent / "shared" / "data"))
+    if not folder.is_dir():
+        pytest.skip("no real test data: set IMAGANATION_TEST_DATA to its folder")
+    return folder.resolve()
