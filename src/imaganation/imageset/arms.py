@@ -19,7 +19,7 @@ Role = Literal["real", "generated", "snapshot", "degraded"]
 class Arm:
     """One image set and its part in a study.
 
-    `snapshot` is a seed's generator earlier in training, after `images_shown` images.
+    `snapshot` is a seed's generator earlier in training; its set has a column `images_shown`.
     `degraded` is the real set, blurred to the sharpness of `generator`.
     `features` has one row for each row of `images`, in the same order.
     """
@@ -29,7 +29,6 @@ class Arm:
     images: Path
     features: Path | None = None
     seed: int | None = None
-    images_shown: int | None = None
 
 
 def list_members(arms: Sequence[Arm]) -> pd.DataFrame:
@@ -40,13 +39,11 @@ def list_members(arms: Sequence[Arm]) -> pd.DataFrame:
         seen = read_frame(
             arm.features, FEATURES_KIND, FEATURES_VERSION, ["face_found", "sharpness"]
         )
-        index = read_index(arm.images)[["id", "parent_id", "sha256"]]
+        index = read_index(arm.images).reindex(columns=["id", "parent_id", "sha256", "images_shown"])
         parts.append(
             index.rename(columns={"sha256": "image"})
             .join(seen)
-            .assign(
-                role=arm.role, generator=arm.generator, seed=arm.seed, images_shown=arm.images_shown
-            )
+            .assign(role=arm.role, generator=arm.generator, seed=arm.seed)
             .astype({"seed": "Int64", "images_shown": "Int64"})
         )
     return pd.concat(parts, ignore_index=True)
