@@ -1,0 +1,72 @@
+"""Drawn portraits with two known attributes: hair length and skin tone.
+
+Backgrounds and clothes are always cool colours, and skin and hair warm ones. That is what lets
+`read_attributes` judge a crop, drawn or generated, from its pixels alone.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from PIL import Image
+
+from imaganation.demo.portraits_paint import Look, paint
+
+Hair = Literal["short", "long"]
+Skin = Literal["lighter", "darker"]
+
+# The two ends of each group's range of skin colours. Between the groups lies L* 60.
+SKINS = {"lighter": ((250, 214, 190), (216, 168, 132)), "darker": ((164, 114, 80), (108, 70, 50))}
+HAIRS = ((30, 22, 18), (58, 38, 26), (96, 60, 34), (128, 62, 32), (150, 112, 62), (120, 110, 102))
+IRISES = ((52, 34, 22), (84, 56, 30), (56, 76, 60), (58, 76, 100))
+LUMA_BETWEEN_GROUPS = 150
+
+
+@dataclass(frozen=True)
+class Person:
+    image: Image.Image
+    hair: Hair
+    skin: Skin
+
+
+def draw_portrait(seed: int, *, hair: Hair, skin: Skin, size: int = 160) -> Image.Image:
+    """A square headshot. Everything but the two attributes follows from `seed`."""
+    rng = np.random.default_rng(seed)
+    light, dark = np.array(SKINS[skin], float)
+    look = Look(
+        skin=light + rng.random() * (dark - light) + rng.uniform(-3, 3, 3),
+        hair=np.array(HAIRS[rng.integers(len(HAIRS))]) * rng.uniform(0.85, 1.1),
+        iris=np.array(IRISES[rng.integers(len(IRISES))], float),
+        wall=np.array([0, rng.uniform(15, 50), rng.uniform(45, 70)]) + rng.uniform(105, 185),
+        shirt=np.array([0, rng.uniform(5, 60), rng.uniform(45, 100)]) + rng.uniform(20, 120),
+        long_hair=hair == "long",
+    )
+    return paint(look, rng, size)
+
+
+def draw_people(
+    count: int, seed: int, *, long_hair: float = 0.2, darker: float = 0.25
+) -> Iterator[Person]:
+    """`count` people, of whom exactly these shares, rounded, have each attribute."""
+    rng = np.random.default_rng(seed)
+    is_long = rng.permutation(count) < round(count * long_hair)
+    is_darker = rng.permutation(count) < round(count * darker)
+    for long, dark, own_seed in zip(
+        is_long, is_darker, rng.integers(2**62, size=count), strict=True
+    ):
+        hair: Hair = "long" if long else "short"
+        skin: Skin = "darker" if dark else "lighter"
+        yield Person(draw_portrait(int(own_seed), hair=hair, skin=skin), hair, skin)
+
+
+def read_attributes(crop: Image.Image) -> dict[str, str]:
+    """What a glance at an aligned crop tells: is there hair beside the jaw, are the cheeks dark?"""
+    pixels = np.asarray(crop.convert("RGB").resize((32, 32), Image.Resampling.BOX), float)
+    beside_jaw = pixels[23:28][:, np.r_[3:8, 24:29]]
+    warm = beside_jaw[..., 0] > beside_jaw[..., 2] - 8
+    cheeks = pixels[17:20][:, np.r_[11:14, 18:21]] @ (0.299, 0.587, 0.114)
+    return {
+        "hair": "long" if warm.mean() > 0.6 else "short",
+        "skin": "darker" if np.median(cheeks) < LUMA_BETWEEN_GROUPS else "lighter",
+    }
