@@ -1,0 +1,1 @@
+"""Labellers. People, services and a local probe each cast votes, which merge into labels."""
