@@ -1,0 +1,64 @@
+"""Skin tone as a source of labels, and lens studies."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from imaganation.study.config.base import Section
+
+
+class ToneSplit(Section):
+    darker: str = "darker"
+    """The question's answer for faces whose L* is below `at`."""
+
+    lighter: str = "lighter"
+    """The question's answer for the other faces."""
+
+    at: float = Field(60, gt=0, lt=100)
+    """The L* that divides the two."""
+
+
+class ToneSettings(Section):
+    measure: bool = True
+    """Measure the skin tone of real and generated faces, and compare the distributions."""
+
+    palette: str | None = None
+    """A CSV of shades, with a `hex` column or `r`, `g` and `b`, and optionally `name`. Without
+    one, the Monk Skin Tone scale is used."""
+
+    votes: dict[str, ToneSplit] = {}
+    """The questions that measured tone casts votes on, as in `skin: {at: 60}`."""
+
+    margin: float = Field(1, gt=0, le=20)
+    """The smallest change in L* that counts as a finding."""
+
+
+class LensSettings(Section):
+    before: str | None = None
+    """The folder of photographs without the filter."""
+
+    after: str | None = None
+    """The folder of the same photographs with the filter, under the same names."""
+
+    metadata: str | None = None
+    """A CSV with a `file` column that puts each pair in a group."""
+
+    group: str | None = None
+    """The column of `metadata` that names the group. Without it, groups are by measured tone."""
+
+    drawn: Literal["lightens-darker", "brightens", "none"] | None = None
+    """Instead of folders, apply this made-up filter to drawn faces."""
+
+    count: Annotated[int, Field(ge=1, le=10_000)] = 40
+    """How many faces to draw."""
+
+    @model_validator(mode="after")
+    def _one_source(self) -> Self:
+        folders = [self.before, self.after]
+        if any(folders) if self.drawn else not all(folders):
+            raise ValueError("give both `before` and `after`, or `drawn` alone")
+        if (self.metadata is None) != (self.group is None):
+            raise ValueError("`metadata` and `group` go together")
+        if self.drawn and self.metadata:
+            raise ValueError("drawn faces have no `metadata`")
+        return self
