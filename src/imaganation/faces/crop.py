@@ -1,0 +1,98 @@
+"""Cut a square crop around a face."""
+
+import math
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from PIL import Image, ImageFilter
+
+from imaganation.faces.detect import DEFAULTS, Face
+from imaganation.study.config.faces import FaceSettings
+
+# In an aligned crop, as shares of its side: between the pupils, and from the top to the eyes.
+EYE_DISTANCE, EYE_HEIGHT = 0.26, 0.43
+# Eye distance over the distance from eyes to mouth, in a typical frontal face.
+FACE_SHAPE = 0.92
+PAPER_MARGINS = (-8, -20, 8, 0)  # left, top, right, bottom
+
+
+@dataclass(frozen=True)
+class Frame:
+    """The square that an aligned crop shows: its centre, and its top edge as a vector.
+
+    Points are complex numbers x + iy, so that multiplying by i turns "right" into "down".
+    """
+
+    centre: complex
+    across: complex
+
+    @classmethod
+    def around(cls, face: Face, zoom: float) -> Self:
+        points = face.landmarks @ (1, 1j)
+        left, right = points[36:42].mean(), points[42:48].mean()
+        eyes, mouth = (left + right) / 2, (points[48] + points[54]) / 2
+        sideways, downwards = right - left, (mouth - eyes) * FACE_SHAPE
+        direction = sideways - 1j * downwards
+        # A turned head shortens one of these lengths and a bowed head the other.
+        unit = max(abs(sideways), abs(downwards), face.width / 4) * np.exp(1j * np.angle(direction))
+        centre = eyes + 1j * unit * (0.5 - EYE_HEIGHT) / EYE_DISTANCE
+        return cls(complex(centre), complex(unit / EYE_DISTANCE / zoom))
+
+    def grid(self, size: int) -> np.ndarray:
+        """Where the centre of each pixel of a crop lies in the photograph."""
+        steps = (np.arange(size) + 0.5) / size - 0.5
+        return self.centre + self.across * (steps + 1j * steps[:, None])
+
+    def outside(self, image: Image.Image, size: int) -> np.ndarray:
+        """How far each pixel of a crop lies past the photograph's edge, in crop sides."""
+        grid = self.grid(size)
+        x = np.abs(grid.real - image.width / 2) - image.width / 2
+        y = np.abs(grid.imag - image.height / 2) - image.height / 2
+        return np.maximum(np.maximum(x, y), 0) / abs(self.across)
+
+
+def crop_face(image: Image.Image, face: Face, settings: FaceSettings = DEFAULTS) -> Image.Image:
+    """Crop `image` where `face` is. The face may come from another image of the same size."""
+    if settings.crop == "paper":
+        box = np.clip(np.add(face.box, PAPER_MARGINS).round(), 0, image.size * 2)
+        return image.crop(box.tolist()).resize((settings.size,) * 2, Image.Resampling.LANCZOS)
+    return cut(image, Frame.around(face, settings.zoom), settings.size)
+
+
+def filled_share(image: Image.Image, face: Face, settings: FaceSettings) -> float:
+    """The share of the crop that lies outside the photograph, and so was filled in."""
+    if settings.crop == "paper":
+        return 0.0
+    return float((Frame.around(face, settings.zoom).outside(image, 32) > 0).mean())
+
+
+def cut(image: Image.Image, frame: Frame, size: int) -> Image.Image:
+    # Rotation does not filter, so it is done near the source's own scale and reduced afterwards.
+    side = abs(frame.across)
+    step = max(1, int(side / size / 2))
+    turned = max(size, round(side / step))
+    reach = (abs(frame.across.real) + abs(frame.across.imag)) / 2 + 3 * step
+    x, y = frame.centre.real, frame.centre.imag
+    wanted = np.array([math.floor(v) for v in (x - reach, y - reach, x + reach + 1, y + reach + 1)])
+    width, height = image.size
+    held = np.clip(wanted, (0, 0, 1, 1), (width - 1, height - 1, width, height))
+    patch = image.crop(held.tolist()).reduce(step)
+
+    # Black corners would teach a GAN which photographs were tight, and a mirror would add a
+    # second chin, so the edge's colours are carried outwards and blurred.
+    left, top, right, bottom = np.ceil(np.abs(wanted - held) / step).astype(int).tolist()
+    if left or top or right or bottom:
+        patch = Image.fromarray(np.pad(patch, ((top, bottom), (left, right), (0, 0)), "edge"))
+    corner = frame.centre - frame.across * (1 + 1j) / 2
+    start = (corner - complex(held[0], held[1])) / step + complex(left, top)
+    d = frame.across / step / turned
+    matrix = (d.real, -d.imag, start.real, d.imag, d.real, start.imag)
+    crop = patch.transform(
+        (turned, turned), Image.Transform.AFFINE, matrix, Image.Resampling.BICUBIC
+    ).resize((size, size), Image.Resampling.LANCZOS)
+    if left or top or right or bottom:
+        fade = np.clip(frame.outside(image, size) / 0.04, 0, 1)
+        blurred = crop.filter(ImageFilter.GaussianBlur(size / 24))
+        crop = Image.composite(blurred, crop, Image.fromarray((fade * 255).astype(np.uint8)))
+    return crop

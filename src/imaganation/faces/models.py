@@ -1,0 +1,45 @@
+"""face-recognition's detectors and landmark model, each loaded on first use.
+
+`import face_recognition` is avoided on purpose. It loads an identity embedding that we must not
+use, makes Pillow accept truncated files for the whole process, warns about `pkg_resources`, and
+exits with status 0 where that is missing. These are the same dlib calls on the same model files.
+"""
+
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from imaganation.errors import ImaganationError
+
+
+def _model_file(name: str) -> str:
+    # find_spec locates the package without running it, and so without `pkg_resources`.
+    spec = find_spec("face_recognition_models")
+    path = Path(spec.origin).parent / "models" / name if spec and spec.origin else None
+    if path is None or not path.is_file():
+        raise ImaganationError(
+            f"The face model {name} is missing. Run: pip install face-recognition-models"
+        )
+    return str(path)
+
+
+@cache
+def hog() -> Any:
+    import dlib
+
+    return dlib.get_frontal_face_detector()
+
+
+@cache
+def cnn() -> Any:
+    import dlib
+
+    return dlib.cnn_face_detection_model_v1(_model_file("mmod_human_face_detector.dat"))
+
+
+@cache
+def landmarks() -> Any:
+    import dlib
+
+    return dlib.shape_predictor(_model_file("shape_predictor_68_face_landmarks.dat"))
