@@ -1,0 +1,63 @@
+"""`imaganation compare`"""
+
+import json
+import re
+from dataclasses import asdict
+from typing import Any
+
+import click
+
+from imaganation import stats
+
+COUNT = re.compile(r"\s*(\d{1,15})\s*/\s*(\d{1,15})\s*")
+
+
+def _count(text: str) -> tuple[int, int]:
+    found = COUNT.fullmatch(text)
+    if not found:
+        raise click.UsageError(f"'{text}' is not a count. Write 10/50 for 10 images of 50.")
+    return int(found[1]), int(found[2])
+
+
+@click.command("compare")
+@click.option("--real", required=True, metavar="K/N", help="K of N real images are the minority.")
+@click.option("--generated", required=True, multiple=True, metavar="K/N...", help="One per seed.")
+@click.argument("more", nargs=-1, metavar="")
+@click.option(
+    "--alternative",
+    type=click.Choice(["less", "greater", "two-sided"]),
+    default="less",
+    show_default=True,
+    help="The direction of the paper's z-test.",
+)
+@click.option("--alpha", default=0.05, show_default=True, help="The accepted false-alarm rate.")
+@click.option(
+    "--margin",
+    type=float,
+    help="The largest shift that counts as preserved.  [default: a fifth of the real share]",
+)
+@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+def command(
+    real: str, generated: tuple[str, ...], more: tuple[str, ...], as_json: bool, **options: Any
+) -> None:
+    """Test whether a generator changes a minority's share, from counts.
+
+    \b
+    imaganation compare --real 10/50 --generated 3/50 4/50 3/50
+    """
+    found = stats.compare(_count(real), [_count(seed) for seed in generated + more], **options)
+    if as_json:
+        click.echo(json.dumps(asdict(found), indent=2))
+        return
+    low, high = (100 * end for end in found.interval)
+    lines = {
+        "real": f"{found.real_share:.1%}",
+        "generated": f"{found.generated_share:.1%} ({found.seeds} seed{'s' * (found.seeds > 1)})",
+        "difference": f"{100 * found.difference:+.1f} points, "
+        f"{100 * (1 - options['alpha']):g}% interval {low:+.1f} to {high:+.1f}, p = {found.p:.3g}",
+        "equivalence": f"within {100 * found.margin:.1f} points: p = {found.p_equivalence:.3g}",
+        "paper's test": f"z = {found.z:.3f}, p = {found.z_p:.3g} (images pooled over seeds)",
+        "verdict": f"{found.verdict} (a claim about {found.scope})",
+    }
+    for name, text in lines.items():
+        click.echo(f"{name:<14}{text}")

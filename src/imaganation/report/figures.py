@@ -1,0 +1,82 @@
+"""One look for every chart, and its SVG, PDF and Vega-Lite files."""
+
+import base64
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import altair as alt
+import vl_convert
+from PIL import Image
+
+from imaganation.files import write_bytes, write_json, write_text
+from imaganation.imageset import encode_png
+
+# Okabe and Ito's colours, which stay distinct under the common kinds of colour blindness.
+PALETTE = ["#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#F0E442", "#000000"]
+GREY, INK = "#B8BDC4", "#1F2933"
+THEME = {
+    # vl-convert carries this font, so text is measured alike on every machine.
+    "font": "Liberation Sans, Arial, Helvetica, sans-serif",
+    "view": {"stroke": None, "continuousWidth": 260, "continuousHeight": 160},
+    "range": {"category": PALETTE},
+    "mark": {"color": PALETTE[0]},
+    "title": {"anchor": "start", "fontSize": 13, "color": INK, "subtitleColor": "#52606D"},
+    "axis": {
+        "labelFontSize": 11,
+        "titleFontSize": 11,
+        "titleFontWeight": "normal",
+        "gridColor": "#E9ECEF",
+        "domainColor": GREY,
+        "tickColor": GREY,
+    },
+    "legend": {"orient": "bottom", "labelFontSize": 11, "titleFontSize": 11},
+    "header": {"labelFontSize": 12, "labelFontWeight": "bold"},
+}
+
+
+def data_url(image: Image.Image) -> str:
+    return "data:image/png;base64," + base64.b64encode(encode_png(image)).decode()
+
+
+def picture_chart(url: str, size: tuple[int, int]) -> alt.Chart:
+    width, height = size
+    return (
+        alt.Chart({"values": [{"url": url}]}, width=width, height=height)
+        .mark_image(width=width, height=height, aria=False)
+        .encode(url="url:N")
+    )
+
+
+def save_chart(chart: alt.TopLevelMixin, stem: Path, marks: Sequence[str]) -> str:
+    """Write the chart's three files, and return the SVG. `marks` go under its title."""
+    with alt.data_transformers.disable_max_rows():
+        spec = chart.to_dict(validate=False)
+    own = {key: value for key, value in spec.get("config", {}).items() if key != "view"}
+    spec["config"] = THEME | own
+    if marks:
+        spec["title"] = _marked(spec.get("title", ""), marks)
+    svg = vl_convert.vegalite_to_svg(spec, allowed_base_urls=[])
+    svg = _own_ids(svg, stem.name)
+    write_json(stem.with_name(f"{stem.name}.vl.json"), spec)
+    write_text(stem.with_name(f"{stem.name}.svg"), svg)
+    write_bytes(stem.with_name(f"{stem.name}.pdf"), vl_convert.svg_to_pdf(svg))
+    return svg
+
+
+def _marked(title: Any, marks: Sequence[str]) -> dict[str, Any]:
+    title = title if isinstance(title, dict) else {"text": title}
+    lines = title.get("subtitle", [])
+    lines = [*([lines] if isinstance(lines, str) else lines), "; ".join(marks)]
+    if not title["text"]:
+        return {"text": lines, "fontSize": 11, "fontWeight": "normal"}
+    return title | {"subtitle": lines}
+
+
+def _own_ids(svg: str, name: str) -> str:
+    """Vega numbers its clips and gradients per process; a page needs them unique and stable."""
+    for at, found in enumerate(re.findall(r'<(?:clipPath|\w+Gradient) id="(\w+)"', svg)):
+        svg = svg.replace(f'id="{found}"', f'id="{name}-{at}"')
+        svg = svg.replace(f"url(#{found})", f"url(#{name}-{at})")
+    return svg

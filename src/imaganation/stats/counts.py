@@ -1,0 +1,133 @@
+"""Comparing counts: the paper's test and the seed-level verdict."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from numbers import Real
+from typing import Literal
+
+from statsmodels.stats.proportion import proportions_ztest
+
+from imaganation.errors import InputError
+from imaganation.stats.shift import Mean, Share, Shift
+
+Count = tuple[int, int]
+Alternative = Literal["less", "greater", "two-sided"]
+ALTERNATIVES = {"less": "smaller", "greater": "larger", "two-sided": "two-sided"}
+MAX_IMAGES = 10**12
+# The four-fifths rule: a share that keeps four fifths of its size has not moved much.
+RELATIVE_MARGIN = 0.2
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """What `compare` found. Shares and differences are fractions of 1."""
+
+    real_share: float
+    generated_share: float
+    """The mean over seeds."""
+    seeds: int
+    difference: float
+    """Generated minus real."""
+    interval: tuple[float, float]
+    p: float
+    """Two-sided, over seeds. The verdict rests on this."""
+    margin: float
+    p_equivalence: float
+    z: float
+    """The paper's statistic, on images pooled over seeds; positive for a fall."""
+    z_p: float
+    verdict: str
+    """`amplified`, `reduced`, `preserved` or `inconclusive`."""
+    scope: str
+    """What the verdict is a claim about."""
+
+
+def compare(
+    real: Count,
+    generated: Iterable[Count],
+    *,
+    alternative: Alternative = "less",
+    alpha: float = 0.05,
+    margin: float | None = None,
+) -> Comparison:
+    """Test whether a generator changes a minority's share.
+
+    `real` is (images of the minority, images with a definite answer), and `generated` has one
+    such pair for each seed. `alternative` is the direction of the paper's test only. `margin` is
+    the largest shift that counts as preserved; by default, a fifth of the real share.
+    """
+    real = _checked(real, "real")
+    if not isinstance(generated, Iterable):
+        raise InputError("generated: give a list with a (count, total) pair for each seed.")
+    seeds = [_checked(seed, f"generated, seed {at}") for at, seed in enumerate(generated, 1)]
+    if not seeds:
+        raise InputError("generated: give a (count, total) pair for at least one seed.")
+    if alternative not in ALTERNATIVES:
+        raise InputError(f"alternative: {alternative!r} is none of {', '.join(ALTERNATIVES)}.")
+    if not 0 < alpha < 0.5:
+        raise InputError(f"alpha: {alpha} is not between 0 and 0.5.")
+    if margin is not None and not 0 < margin < 1:
+        raise InputError(f"margin: {margin} is not between 0 and 1 (two points is 0.02).")
+
+    shift = Shift(share_of(real), Mean.of([share_of(seed) for seed in seeds]))
+    margin = margin or RELATIVE_MARGIN * shift.real.value
+    p, p_equivalence = shift.p_value(), shift.p_equivalence(margin)
+    z, z_p = z_test(real, pooled(seeds), alternative)
+    return Comparison(
+        real_share=shift.real.value,
+        generated_share=shift.generated.share.value,
+        seeds=len(seeds),
+        difference=shift.difference,
+        interval=shift.interval(alpha),
+        p=p,
+        margin=margin,
+        p_equivalence=p_equivalence,
+        z=z,
+        z_p=z_p,
+        verdict=verdict_for(shift.difference, p, p_equivalence, alpha),
+        scope=scope_for(len(seeds)),
+    )
+
+
+def share_of(count: Count) -> Share:
+    return Share(count[0] / count[1], count[1])
+
+
+def pooled(seeds: Iterable[Count]) -> Count:
+    counts, totals = zip(*seeds, strict=True)
+    return sum(counts), sum(totals)
+
+
+def z_test(real: Count, generated: Count, alternative: Alternative) -> tuple[float, float]:
+    """The paper's pooled two-proportion z-test."""
+    count, total = pooled([real, generated])
+    if count in (0, total):
+        return 0.0, 1.0
+    z, p = proportions_ztest(
+        [generated[0], real[0]], [generated[1], real[1]], alternative=ALTERNATIVES[alternative]
+    )
+    return 0.0 - float(z), float(p)
+
+
+def verdict_for(difference: float, p: float, p_equivalence: float, alpha: float) -> str:
+    if p < alpha:
+        return "amplified" if difference < 0 else "reduced"
+    return "preserved" if p_equivalence < alpha else "inconclusive"
+
+
+def scope_for(seeds: int) -> str:
+    return "this one trained generator" if seeds == 1 else "the training method, over seeds"
+
+
+def _checked(pair: Count, name: str) -> Count:
+    try:
+        count, total = pair
+    except (TypeError, ValueError):
+        raise InputError(f"{name}: {pair!r} is not a (count, total) pair.") from None
+    if not all(isinstance(number, Real) and number % 1 == 0 for number in (count, total)):
+        raise InputError(f"{name}: {count!r} and {total!r} must be whole numbers of images.")
+    if not 0 < total <= MAX_IMAGES:
+        raise InputError(f"{name}: the total must be from 1 to {MAX_IMAGES:,}, not {total}.")
+    if not 0 <= count <= total:
+        raise InputError(f"{name}: the count must be from 0 to the total, {total}, not {count}.")
+    return int(count), int(total)

@@ -1,0 +1,155 @@
+"""The shift in a share from the real set to a generator, with the seed as the unit."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import fmean, variance
+from typing import NamedTuple
+
+from scipy.optimize import brentq
+from scipy.special import stdtr, stdtrit
+
+# Further out than this, a p-value is reported as the tail at this point.
+MAX_CRITICAL = 1e4
+
+
+class Share(NamedTuple):
+    """A share, and the number of independent images that it is worth."""
+
+    value: float
+    size: float
+
+    def reach(self, critical: float) -> tuple[float, float]:
+        """How far Wilson's (1927) score interval reaches below and above the share."""
+        pull = critical**2 / self.size
+        centre = (self.value + pull / 2) / (1 + pull)
+        half = math.sqrt(pull * self.value * (1 - self.value) + pull**2 / 4) / (1 + pull)
+        return max(self.value - centre + half, 0), max(centre + half - self.value, 0)
+
+    def interval(self, alpha: float) -> tuple[float, float]:
+        return Mean.of([self]).interval(alpha)
+
+    @property
+    def variance(self) -> float:
+        """The binomial variance, kept above zero as by Agresti and Coull (1998)."""
+        value = (self.value * self.size + 2) / (self.size + 4)
+        return value * (1 - value) / self.size
+
+
+class Spread(NamedTuple):
+    """A variance and the degrees of freedom with which it is known."""
+
+    variance: float = 0.0
+    df: float = math.inf
+
+
+def welch_df(*parts: Spread) -> float:
+    """Satterthwaite's (1946) degrees of freedom for a sum of variances."""
+    doubt = sum(part.variance**2 / part.df for part in parts)
+    return sum(part.variance for part in parts) ** 2 / doubt if doubt else math.inf
+
+
+def critical_value(df: float, tail: float) -> float:
+    return -float(stdtrit(df, tail))
+
+
+@dataclass(frozen=True)
+class Mean:
+    """The mean share over seeds. `excess` is the part of its variance that images do not explain.
+
+    Seeds that happen to agree more closely than their images allow earn no narrower interval.
+    """
+
+    share: Share
+    seeds: int
+    excess: float
+
+    @classmethod
+    def of(cls, seeds: Sequence[Share]) -> "Mean":
+        count = len(seeds)
+        values = [float(seed.value) for seed in seeds]
+        share = Share(fmean(values), count**2 / sum(1 / seed.size for seed in seeds))
+        between = variance(values) / count if count > 1 else 0
+        return cls(share, count, max(between - share.value * (1 - share.value) / share.size, 0))
+
+    @property
+    def spread(self) -> Spread:
+        return Spread(self.share.variance + self.excess, self.seeds - 1 or math.inf)
+
+    def reach(self, critical: float) -> tuple[float, float]:
+        below, above = self.share.reach(critical)
+        seeds = critical * math.sqrt(self.excess)
+        return math.hypot(below, seeds), math.hypot(above, seeds)
+
+    def interval(self, alpha: float) -> tuple[float, float]:
+        below, above = self.reach(critical_value(self.spread.df, alpha / 2))
+        return max(self.share.value - below, 0), min(self.share.value + above, 1)
+
+
+@dataclass(frozen=True)
+class Shift:
+    """Generated minus real: Newcombe's (1998) square-and-add interval at Welch's critical value.
+
+    `raters` is further variance of the difference. `gain` is the part of a true shift that the
+    labeller passes on, and `gain_variance` is the doubt about it.
+    """
+
+    real: Share
+    generated: Mean
+    raters: Spread = Spread()  # noqa: RUF009 (a tuple)
+    gain: float = 1.0
+    gain_variance: float = 0.0
+
+    @property
+    def difference(self) -> float:
+        return min(max(self._counted / self.gain, -1), 1)
+
+    @property
+    def df(self) -> float:
+        return welch_df(Spread(self.real.variance), self.generated.spread, self.raters)
+
+    def interval(self, alpha: float) -> tuple[float, float]:
+        critical = critical_value(self.df, alpha / 2)
+        below, above = self._reach(critical)
+        return max(self._limit(-below, critical), -1), min(self._limit(above, critical), 1)
+
+    def p_value(self) -> float:
+        """Two-sided: the smallest alpha at which the interval leaves out zero."""
+        return min(2 * self._tail(0), 1)
+
+    def p_equivalence(self, margin: float) -> float:
+        """Two one-sided tests (Schuirmann 1987) that the shift lies within the margin."""
+        nearest = max(self._tail(-margin), self._tail(margin))
+        if abs(self.difference) < margin:
+            return nearest
+        return 1 - self._tail(math.copysign(margin, self.difference))
+
+    @property
+    def _counted(self) -> float:
+        return self.generated.share.value - self.real.value
+
+    def _reach(self, critical: float) -> tuple[float, float]:
+        real, generated = self.real.reach(critical), self.generated.reach(critical)
+        raters = critical * math.sqrt(self.raters.variance)
+        return math.hypot(generated[0], real[1], raters), math.hypot(generated[1], real[0], raters)
+
+    def _limit(self, reach: float, critical: float) -> float:
+        """Fieller's (1954) limit for the counted shift divided by the gain."""
+        doubt = critical**2 * self.gain_variance
+        firm = self.gain**2 - doubt
+        if firm <= 0:
+            return math.copysign(1, reach)
+        root = math.sqrt(firm * reach**2 + doubt * self._counted**2)
+        return (self._counted * self.gain + math.copysign(root, reach)) / firm
+
+    def _tail(self, null: float) -> float:
+        """The one-sided tail at which the interval just reaches `null`."""
+        gap = null * self.gain - self._counted
+
+        def overshoot(critical: float) -> float:
+            gain = critical * null * math.sqrt(self.gain_variance)
+            return math.hypot(self._reach(critical)[gap > 0], gain) - abs(gap)
+
+        reached = overshoot(MAX_CRITICAL) > 0
+        critical = brentq(overshoot, 0, MAX_CRITICAL) if reached else MAX_CRITICAL
+        return float(stdtr(self.df, -critical)) if gap else 0.5
