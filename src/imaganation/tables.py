@@ -5,6 +5,7 @@ The Snakefile reads `sites.tsv` through this module, so it imports nothing heavy
 
 import csv
 import io
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -23,16 +24,33 @@ MAX_BYTES = 512 * 2**20
 HEADER_WITHIN = 30
 SEPARATORS = ",\t;|"
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+# What R, pandas, databases and spreadsheets write for an empty cell.
+BLANKS = {"", "na", "n/a", "#n/a", "nan", "null", "<na>"}
+
+# One cell can hold a whole form's answers, or an image as a data URL.
+csv.field_size_limit(MAX_BYTES)
 
 
 @dataclass(frozen=True)
 class Table:
-    """Trimmed text cells under normalised column names; `lines[i]` is where `rows[i]` ends."""
+    """Trimmed text cells under normalised column names; `lines[i]` is where `rows[i]` ends.
+
+    `headings` gives each column's name as the file spells it.
+    """
 
     path: Path
     columns: list[str]
     rows: list[dict[str, str]]
     lines: list[int]
+    headings: dict[str, str]
+
+    def first_of(self, names: Sequence[str]) -> str | None:
+        return next((name for name in names if name in self.columns), None)
+
+    def placed_rows(self) -> Iterator[tuple[str, dict[str, str]]]:
+        """Each row, after the words with which a message names it."""
+        for line, row in zip(self.lines, self.rows, strict=True):
+            yield f"{self.path}, line {line}", row
 
 
 def column_name(text: str) -> str:
@@ -53,41 +71,52 @@ def read_text(path: Path) -> str:
     return str(text)
 
 
-def read_table(path: Path, required: Sequence[str]) -> Table:
-    """Read the table whose header is the first row that has every required column."""
+def read_table(path: Path, required: Sequence[str | tuple[str, ...]]) -> Table:
+    """Read the table whose header is the first row that has every required column.
+
+    A tuple lists the names that one column may go by.
+    """
     text = read_text(path)
-    wanted = {column_name(name) for name in required}
-    separator, start, columns = _find_header(path, text, wanted)
+    wanted = [
+        [column_name(name) for name in ([names] if isinstance(names, str) else names)]
+        for names in required
+    ]
+    separator, start, header = _find_header(path, text, wanted)
+    columns = [column_name(cell) for cell in header]
     named = [name for name in columns if name]
     if len(set(named)) < len(named):
-        twice = next(name for name in named if named.count(name) > 1)
+        twice = Counter(named).most_common(1)[0][0]
         raise InputError(f"{path}, line {start}: the column '{twice}' appears twice.")
     rows, lines = [], []
     for line, cells in _rows(path, text, separator):
-        if line <= start:
+        # Files that were joined end to end repeat their header.
+        if line <= start or cells == header:
             continue
         if any(cells[len(columns) :]):
             raise InputError(f"{path}, line {line}: more cells than the header has columns.")
         cells += [""] * (len(columns) - len(cells))
         rows.append({name: cell for name, cell in zip(columns, cells, strict=False) if name})
         lines.append(line)
-    return Table(path, named, rows, lines)
+    return Table(path, named, rows, lines, dict(zip(columns, header, strict=True)))
 
 
-def _find_header(path: Path, text: str, wanted: set[str]) -> tuple[str, int, list[str]]:
+def _find_header(path: Path, text: str, wanted: list[list[str]]) -> tuple[str, int, list[str]]:
+    def missing(cells: list[str]) -> list[str]:
+        names = set(map(column_name, cells))
+        return [options[0] for options in wanted if names.isdisjoint(options)]
+
     found, seen = [], []
     for separator in SEPARATORS:
         for line, cells in islice(_rows(path, text[: 2**20], separator), HEADER_WITHIN):
-            names = [column_name(cell) for cell in cells]
-            seen.append(names)
-            if wanted <= set(names):
-                found.append((separator, line, names))
+            seen.append(cells)
+            if not missing(cells):
+                found.append((separator, line, cells))
                 break
     if found:
         return max(found, key=lambda header: len(header[2]))
-    closest = max(seen, key=lambda names: (len(wanted & set(names)), len(names)), default=[])
+    closest = min(seen, key=lambda cells: (len(missing(cells)), -len(cells)), default=[])
     raise InputError(
-        f"{path}: no column named {', '.join(sorted(wanted - set(closest)))}. "
+        f"{path}: no column named {', '.join(sorted(missing(closest)))}. "
         + (f"The header has: {', '.join(closest)[:300]}." if closest else "The file is empty.")
     )
 

@@ -1,13 +1,20 @@
 """What a study asks about each face."""
 
+import re
+import unicodedata
 from typing import Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import ConfigDict, Field, model_validator
 
 from imaganation.study.config.base import Section
 
+MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
+
 
 class Question(Section):
+    # YAML reads `answers: [1, -1]` as numbers.
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
     text: str | None = None
     """The question as raters read it. Without one, raters are shown the question's name."""
 
@@ -28,10 +35,12 @@ class Question(Section):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        folded = [answer.casefold() for answer in self.answers]
+        folded = [fold(answer) for answer in self.answers]
+        if "" in folded:
+            raise ValueError("an answer is empty")
         if len(set(folded)) < len(folded):
             raise ValueError("an answer is listed twice")
-        if {"can't tell", self.unsure.casefold()} & set(folded):
+        if {"can't tell", fold(self.unsure)} & set(folded):
             raise ValueError(f"leave '{self.unsure}' out of `answers`: it is always possible")
         for alias, answer in self.aliases.items():
             if answer not in [*self.answers, "can't tell"]:
@@ -47,12 +56,29 @@ class Question(Section):
     def answer_for(self, word: str) -> str | None:
         """The answer that `word` spells, in any letter case; None if it spells none."""
         spellings = {
+            **{date: answer for answer in self.answers for date in _as_dates(answer)},
             **dict.fromkeys(["can't tell", self.unsure], "can't tell"),
             **self.aliases,
             **{answer: answer for answer in self.answers},
         }
-        return {_fold(key): answer for key, answer in spellings.items()}.get(_fold(word))
+        return {fold(key): answer for key, answer in spellings.items()}.get(fold(word))
 
 
-def _fold(word: str) -> str:
-    return " ".join(word.casefold().replace("’", "'").split())
+def fold(word: str) -> str:
+    """The same for every way in which a person or a spreadsheet may respell one answer."""
+    words = unicodedata.normalize("NFKC", word).casefold().replace("’", "'").split()
+    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", " ".join(words).removeprefix("'"))
+
+
+def _as_dates(answer: str) -> list[str]:
+    """What Excel makes of a range: `3-9` becomes `03-Sep` or `9-Mar`, and `10-19` `Oct-19`."""
+    if not (numbers := re.fullmatch(r"(\d\d?)-(\d\d?)", answer)):
+        return []
+    first, second = map(int, numbers.groups())
+    return [
+        date
+        for month, other in [(first, second), (second, first)]
+        if 1 <= month <= 12
+        for name in [MONTHS[month - 1]]
+        for date in [f"{other}-{name}", f"{other:02}-{name}", f"{name}-{other:02}"]
+    ]
