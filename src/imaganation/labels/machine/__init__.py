@@ -1,0 +1,15 @@
+"""The local labeller: features of each image, a linear probe on them, and the blur control."""
+
+from imaganation.labels.machine.backbone import fetch_backbone
+from imaganation.labels.machine.degraded import degrade
+from imaganation.labels.machine.features import Features, extract_features, read_features
+from imaganation.labels.machine.probe import probe_votes
+
+__all__ = [
+    "Features",
+    "degrade",
+    "extract_features",
+    "fetch_backbone",
+    "probe_votes",
+    "read_features",
+]

@@ -1,0 +1,71 @@
+"""Logistic probes fitted so that every image is judged by one probe that never saw it.
+
+An average of the probes, or one fitted on all labels, would be more accurate on generated faces
+than the held-out probes are on real ones, and that gap alone would look like a shift.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from imaganation.study.config.labeller import ProbeSettings
+
+# Lowe's ratio test (IJCV 2004): a match is much nearer than the next nearest.
+COPY_RATIO = 0.8
+BLOCK = 1024
+
+
+class CrossFit:
+    def __init__(
+        self,
+        images: Sequence[str],
+        vectors: NDArray[np.float32],
+        answers: Sequence[str],
+        settings: ProbeSettings,
+    ) -> None:
+        """`images` are distinct pixel hashes, and each answer occurs at least twice."""
+        from sklearn.linear_model import LogisticRegression
+
+        self._mean = vectors.mean(axis=0)
+        # The floor keeps a feature that barely varies among the labelled faces from deciding alone.
+        spread = vectors.std(axis=0)
+        self._scale = np.maximum(spread, 0.1 * spread.mean() + 1e-12)
+        self._known = self._standardised(vectors)
+        targets = np.asarray(answers)
+        # Dealt out by answer, then by hash: each probe gets every answer, in any input order.
+        self._folds = np.empty(len(images), int)
+        self._folds[np.lexsort((images, targets))] = np.arange(len(images)) % settings.folds
+        self._fold_of = dict(zip(images, self._folds.tolist(), strict=True))
+        self._probes = [
+            LogisticRegression(C=1 / settings.penalty, class_weight="balanced", max_iter=1000).fit(
+                self._known[self._folds != fold], targets[self._folds != fold]
+            )
+            for fold in range(settings.folds)
+        ]
+
+    def folds(self, images: Sequence[str], vectors: NDArray[np.float32]) -> NDArray[np.int_]:
+        """Which probe judges each image.
+
+        A near copy of a labelled face, whether memorised by a generator or saved in another
+        format, goes to the probe that left that face out. The rest are dealt out by hash.
+        """
+        folds = np.array([int(image[:8], 16) % len(self._probes) for image in images], int)
+        lengths = (self._known**2).sum(axis=1)
+        for start in range(0, len(images), BLOCK):
+            block = self._standardised(vectors[start : start + BLOCK])
+            squared = (block**2).sum(axis=1)[:, None] - 2 * block @ self._known.T + lengths
+            nearest, second = np.partition(squared, 1, axis=1)[:, :2].T
+            copies = np.flatnonzero(nearest < COPY_RATIO**2 * second)
+            folds[start + copies] = self._folds[squared[copies].argmin(axis=1)]
+        return np.array([self._fold_of.get(*pair) for pair in zip(images, folds, strict=True)], int)
+
+    def predict(self, vectors: NDArray[np.float32], folds: NDArray[np.int_]) -> NDArray[np.object_]:
+        answers = np.empty(len(vectors), object)
+        for fold in np.unique(folds):
+            part = folds == fold
+            answers[part] = self._probes[fold].predict(self._standardised(vectors[part]))
+        return answers
+
+    def _standardised(self, vectors: NDArray[np.float32]) -> NDArray[np.float32]:
+        return (vectors - self._mean) / self._scale

@@ -1,0 +1,163 @@
+"""The local labeller's votes on one question, and how often they match the labels."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from imaganation.errors import InputError
+from imaganation.files import write_json
+from imaganation.imageset import Arm, read_index, read_info
+from imaganation.labels.machine.crossfit import CrossFit
+from imaganation.labels.machine.features import Features, read_features
+from imaganation.study.config.labeller import ProbeSettings
+from imaganation.study.config.questions import Question
+from imaganation.votes import (
+    CANT_TELL,
+    PEOPLE,
+    PROBE,
+    RECORD,
+    SIMULATED,
+    make_votes,
+    read_labels,
+    read_votes,
+    write_votes,
+)
+
+VERSION = 1
+
+
+def probe_votes(
+    arms: Sequence[Arm],
+    labels: Path,
+    name: str,
+    question: Question,
+    settings: ProbeSettings,
+    out: Path,
+) -> None:
+    """Fit on `labels`, a votes or labels table, and vote on every image of every arm.
+
+    Writes `votes.parquet` and `accuracy.json` in `out`. With too few labels there are no votes.
+    """
+    source, truth = _read_truth(labels, name, question)
+    examples, vectors = _examples(arms, truth)
+    counts = examples["answer"].value_counts().reindex(question.answers, fill_value=0)
+    missing = (settings.min_labels - counts)[counts < settings.min_labels]
+    fitted = len(counts) - len(missing) >= 2
+    answers: dict[str, str] = {}
+    if fitted:
+        usable = ~examples["answer"].isin(missing.index).to_numpy()
+        images, targets = (examples.loc[usable, column].tolist() for column in ("image", "answer"))
+        answers = _judge(arms, CrossFit(images, vectors[usable], targets, settings))
+    votes = make_votes((image, name, PROBE, PROBE, answer) for image, answer in answers.items())
+    write_votes(out / "votes.parquet", votes)
+    examples["correct"] = [answers.get(row.image) == row.answer for row in examples.itertuples()]
+    write_json(
+        out / "accuracy.json",
+        {
+            "version": VERSION,
+            "question": name,
+            "fitted": fitted,
+            "fitted_on": source,
+            "drawn": any(read_info(arm.images).get("drawn") for arm in arms),
+            "folds": settings.folds,
+            "classes": _recall(examples, question, fitted),
+            "by_role": {
+                role: _recall(part, question, fitted) for role, part in examples.groupby("role")
+            },
+            "missing": {answer: int(count) for answer, count in missing.items()},
+            "message": _advice(name, question, missing, fitted),
+        },
+    )
+
+
+def _read_truth(path: Path, name: str, question: Question) -> tuple[str, dict[str, str]]:
+    """The source that is learnt from, and its one definite answer for each image that has one."""
+    try:
+        table = read_labels(path).rename(columns={"label": "answer"})
+    except InputError:
+        table = read_votes(path)
+    table = table[table["question"] == name]
+    sources = [RECORD] if question.learns_from == "metadata" else [PEOPLE, SIMULATED]
+    source = next((source for source in sources if (table["source"] == source).any()), sources[0])
+    tally = table[table["source"] == source].value_counts(["image", "answer"]).reset_index()
+    top = tally[tally["count"] == tally.groupby("image")["count"].transform("max")]
+    clear = top.drop_duplicates("image", keep=False)
+    clear = clear[clear["answer"].isin(question.answers)]
+    return source, dict(zip(clear["image"], clear["answer"], strict=True))
+
+
+def _examples(
+    arms: Sequence[Arm], truth: Mapping[str, str]
+) -> tuple[pd.DataFrame, NDArray[np.float32]]:
+    """Each distinct labelled image that has a face, in the order of their hashes."""
+    found: dict[str, tuple[str, NDArray[np.float32]]] = {}
+    for arm in _real_first(arms):
+        if arm.role == "degraded":
+            continue
+        features = _features(arm)
+        for row in np.flatnonzero(features.face_found):
+            if features.image[row] in truth:
+                found.setdefault(features.image[row], (arm.role, features.vector[row].copy()))
+    images = sorted(found)
+    rows = [(image, truth[image], found[image][0]) for image in images]
+    vectors = np.array([found[image][1] for image in images], np.float32)
+    return pd.DataFrame(rows, columns=["image", "answer", "role"]), vectors
+
+
+def _judge(arms: Sequence[Arm], probes: CrossFit) -> dict[str, str]:
+    answers: dict[str, str] = {}
+    real_folds: dict[str, int] = {}
+    for arm in _real_first(arms):
+        features = _features(arm)
+        if arm.role == "degraded":
+            folds = np.array([real_folds[id] for id in read_index(arm.images)["parent_id"]], int)
+        else:
+            folds = probes.folds(features.image.tolist(), features.vector)
+        if arm.role == "real":
+            real_folds.update(zip(read_index(arm.images)["id"], folds, strict=True))
+        judged = np.where(features.face_found, probes.predict(features.vector, folds), CANT_TELL)
+        for image, answer in zip(features.image, judged, strict=True):
+            answers.setdefault(image, str(answer))
+    return answers
+
+
+def _real_first(arms: Sequence[Arm]) -> list[Arm]:
+    return sorted(arms, key=lambda arm: arm.role != "real")
+
+
+def _features(arm: Arm) -> Features:
+    assert arm.features is not None
+    return read_features(arm.features)
+
+
+def _recall(examples: pd.DataFrame, question: Question, fitted: bool) -> dict[str, dict[str, Any]]:
+    classes = {}
+    for answer in question.answers:
+        correct = examples.loc[examples["answer"] == answer, "correct"]
+        classes[answer] = {
+            "labelled": len(correct),
+            "correct": int(correct.sum()),
+            "recall": float(correct.mean()) if fitted and len(correct) else None,
+        }
+    return classes
+
+
+def _advice(name: str, question: Question, missing: pd.Series, fitted: bool) -> str | None:
+    if missing.empty:
+        return None
+    needs = " and ".join(f"{count} more labelled '{answer}'" for answer, count in missing.items())
+    state = (
+        f"never answers {' or '.join(map(repr, missing.index))} to '{name}'"
+        if fitted
+        else f"cannot answer '{name}' yet"
+    )
+    remedy = (
+        f"Fill in more of the metadata column '{question.column}'."
+        if question.learns_from == "metadata"
+        else "Collect votes with `imaganation annotate`, or put vote files in votes/."
+    )
+    return f"The local labeller {state}: among images with a face, it needs {needs}. {remedy}"
