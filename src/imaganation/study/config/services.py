@@ -1,12 +1,15 @@
 """Paid labelling services. Each is off unless it has a section, and no key is ever a setting."""
 
+from collections.abc import Mapping
 from typing import Annotated, Literal, Self
 from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, Field, model_validator
 
 from imaganation.study.config.base import Section, Unkeyed
+from imaganation.study.config.questions import Question
 
+GENDERS = ("female", "male")
 LOOPBACK = {"localhost", "127.0.0.1", "::1"}
 
 
@@ -86,3 +89,22 @@ class ServiceSettings(Section):
     @property
     def enabled(self) -> dict[str, PaidService]:
         return {name: settings for name, settings in self if settings is not None}
+
+
+def check_services(settings: ServiceSettings, questions: Mapping[str, Question]) -> None:
+    """Refuse a service whose answers would have nowhere to go, before any is paid for."""
+    for name, service in settings.enabled.items():
+        if service.question is None:
+            continue
+        key = f"services.{name}.question"
+        if service.question not in questions:
+            raise ValueError(
+                f"{key}: there is no question '{service.question}'. "
+                f"The questions are: {', '.join(questions)}."
+            )
+        for word in GENDERS:
+            if questions[service.question].answer_for(word) is None:
+                raise ValueError(
+                    f"{key}: the service answers '{word}'. Say which answer that is, under "
+                    f"`questions.{service.question}.aliases`."
+                )
