@@ -1,24 +1,53 @@
 """Which files of a user's folder count. The Snakefile hashes these, so this imports little."""
 
 import os
+from collections.abc import Iterator
 from pathlib import Path
 
 from imaganation.errors import InputError
 
 # Anything else is tried as an image, since extensions are often wrong or missing.
-NOT_IMAGES = {".csv", ".tsv", ".txt", ".md", ".json", ".xlsx", ".db", ".ini", ".xmp", ".aae"}
+NOT_IMAGES = {
+    *(".csv", ".tsv", ".txt", ".md", ".json", ".xlsx", ".parquet"),
+    *(".db", ".ini", ".xmp", ".aae"),
+}
+LITTER = {"__MACOSX", "@eaDir", "Icon\r"}
 
 
 def visible_files(folder: Path) -> list[Path]:
     """Every file below `folder`, sorted, less what operating systems and editors leave there."""
-    found = []
-    for parent, folders, files in os.walk(folder):
-        folders[:] = [name for name in folders if name[0] != "." and name != "__MACOSX"]
-        found += [Path(parent, name) for name in files if not name.startswith((".", "~$"))]
-    return sorted(found)
+    return list(_walk(folder, set())) if folder.is_dir() else []
 
 
 def image_files(folder: Path) -> list[Path]:
+    return list(iter_image_files(folder))
+
+
+def iter_image_files(folder: Path) -> Iterator[Path]:
     if not folder.is_dir():
         raise InputError(f"{folder}: no such folder.")
-    return [file for file in visible_files(folder) if file.suffix.lower() not in NOT_IMAGES]
+    return (
+        file
+        for file in _walk(folder, set())
+        if file.suffix.lower() not in NOT_IMAGES and not file.name.endswith(".private.html")
+    )
+
+
+def _walk(folder: Path, seen: set[Path]) -> Iterator[Path]:
+    """Links to folders are followed, but no folder is read twice."""
+    if folder.resolve() in seen:
+        return
+    seen.add(folder.resolve())
+    try:
+        with os.scandir(folder) as entries:
+            names = sorted(entry.name for entry in entries)
+    except OSError as error:
+        raise InputError(f"{folder}: {error.strerror}.") from None
+    for name in names:
+        if name in LITTER or name.startswith((".", "~$")):
+            continue
+        path = folder / name
+        if path.is_dir():
+            yield from _walk(path, seen)
+        else:
+            yield path

@@ -1,6 +1,21 @@
 """Photographs in, face crops out. Every input ends as a crop or as a row that says why not."""
 
-from imaganation.faces.crop import crop_face
+from imaganation.faces.batch import crop_all
+from imaganation.faces.combine import gather
+from imaganation.faces.crop import Frame, crop_face, cut
 from imaganation.faces.detect import Face, face_in_crop, find_face
+from imaganation.faces.outcomes import read_outcomes
+from imaganation.faces.sheet import sheet_path
 
-__all__ = ["Face", "crop_face", "face_in_crop", "find_face"]
+__all__ = [
+    "Face",
+    "Frame",
+    "crop_all",
+    "crop_face",
+    "cut",
+    "face_in_crop",
+    "find_face",
+    "gather",
+    "read_outcomes",
+    "sheet_path",
+]

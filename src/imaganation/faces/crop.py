@@ -92,7 +92,8 @@ def cut(image: Image.Image, frame: Frame, size: int) -> Image.Image:
         (turned, turned), Image.Transform.AFFINE, matrix, Image.Resampling.BICUBIC
     ).resize((size, size), Image.Resampling.LANCZOS)
     if left or top or right or bottom:
-        fade = np.clip(frame.outside(image, size) / 0.04, 0, 1)
-        blurred = crop.filter(ImageFilter.GaussianBlur(size / 24))
-        crop = Image.composite(blurred, crop, Image.fromarray((fade * 255).astype(np.uint8)))
+        outside = frame.outside(image, size)
+        for radius in (0.04, 0.12):
+            fade = Image.fromarray((np.clip(outside / radius, 0, 1) * 255).astype(np.uint8))
+            crop = Image.composite(crop.filter(ImageFilter.GaussianBlur(size * radius)), crop, fade)
     return crop

@@ -18,7 +18,7 @@ DEFAULTS = FaceSettings()
 
 WINDOW = 80  # the smallest face that either detector sees, in pixels
 FIRST_SIDE = 256  # a head-and-shoulders portrait of this height has a face of about one window
-RELIGHT_SIDE = 1024
+RETRY_SIDE = 1280
 CNN_SIDES = (128, 256, 512)
 CNN_CONFIDENCE = 0.3
 CROP_SIDE = 144  # puts an aligned crop's face just above one window
@@ -68,14 +68,7 @@ def find_face(image: Image.Image, settings: FaceSettings = DEFAULTS) -> Face | N
 
 def find_faces(image: Image.Image, settings: FaceSettings = DEFAULTS) -> list[Face]:
     """The largest face, then any that rival it in size. Bystanders are left out."""
-    grey = image.convert("L")
-    faces: list[Face] = []
-    for scale in _scales(image, settings.search_side):
-        faces = _hog(image, _scaled(grey, scale)) or faces
-        if faces and not _could_hide_a_rival(faces[0], scale):
-            break
-    if not faces:
-        faces = next(filter(None, _second_tries(image, grey, settings)), [])
+    faces = next(filter(None, _searches(image, settings)), [])
     return faces[:1] + [
         face
         for face in faces[1:]
@@ -91,6 +84,37 @@ def face_in_crop(image: Image.Image) -> Face | None:
     seen = _scaled(image, scale)
     faces = _hog(image, seen) or _hog(image, _relit(seen), "relight")
     return next(iter(faces), None)
+
+
+def _searches(image: Image.Image, settings: FaceSettings) -> Iterator[list[Face]]:
+    """Ever slower searches; each runs only if those before it found nothing."""
+    side = max(image.size)
+    grey = image.convert("L")
+    retry = min(RETRY_SIDE, settings.search_side) / side
+    # Grey is twice as fast as colour, but loses edges between colours of one lightness. On a web
+    # page's portrait the colour search is face_recognition's own, so we miss none that it finds.
+    searches = [
+        lambda: _coarse_to_fine(image, grey, settings.search_side),
+        lambda: _hog(image, _scaled(image, min(1.0, retry / 2)), upsample=1),
+    ]
+    # The paper's margins are in pixels, around the box that face_recognition gives.
+    for search in reversed(searches) if settings.crop == "paper" else searches:
+        yield search()
+    if settings.fallback != "none":
+        yield _hog(image, ImageOps.equalize(_scaled(grey, min(1.0, retry))), "relight")
+        yield _hog(image, _relit(_scaled(grey, min(2.4, retry))), "relight")
+    if settings.fallback == "cnn":
+        for scale in sorted({min(2.0, limit / side) for limit in CNN_SIDES}):
+            yield _cnn(image, _scaled(image, scale))
+
+
+def _coarse_to_fine(image: Image.Image, grey: Image.Image, search_side: int) -> list[Face]:
+    faces: list[Face] = []
+    for scale in _scales(image, search_side):
+        faces = _hog(image, _scaled(grey, scale)) or faces
+        if faces and not _could_hide_a_rival(faces[0], scale):
+            break
+    return faces
 
 
 def _scales(image: Image.Image, search_side: int) -> list[float]:
@@ -113,27 +137,12 @@ def _could_hide_a_rival(face: Face, scale: float) -> bool:
     return room and RIVAL_WIDTH * face.width * scale < 0.9 * WINDOW
 
 
-def _second_tries(
-    image: Image.Image, grey: Image.Image, settings: FaceSettings
-) -> Iterator[list[Face]]:
-    """Ever slower searches, for an image in which HOG found nothing in grey."""
-    side = max(image.size)
-    scale = min(2.0, min(RELIGHT_SIDE, settings.search_side) / side)
-    # Grey is twice as fast, but loses the edges between colours of one lightness.
-    yield _hog(image, _scaled(image, scale))
-    if settings.fallback == "none":
-        return
-    yield _hog(image, _relit(_scaled(image, scale)), "relight")
-    yield _hog(image, ImageOps.equalize(_scaled(grey, min(1.0, scale))), "relight")
-    if settings.fallback == "cnn":
-        for scale in sorted({min(2.0, limit / side) for limit in CNN_SIDES}):
-            yield _cnn(image, _scaled(image, scale))
-
-
-def _hog(image: Image.Image, seen: Image.Image, detector: Detector = "hog") -> list[Face]:
-    if min(seen.size) < WINDOW / 2:
+def _hog(
+    image: Image.Image, seen: Image.Image, detector: Detector = "hog", upsample: int = 0
+) -> list[Face]:
+    if min(seen.size) * 2**upsample < WINDOW / 2:
         return []
-    boxes, scores, _ = models.hog().run(np.asarray(seen), 0, 0.0)
+    boxes, scores, _ = models.hog().run(np.asarray(seen), upsample, 0.0)
     return _faces(image, seen, list(zip(boxes, scores, strict=True)), detector)
 
 

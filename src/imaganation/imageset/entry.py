@@ -8,7 +8,7 @@ from typing import Any, Self
 from PIL import Image
 
 from imaganation.files import digest
-from imaganation.imageset.pixels import decode, encode_png, pixel_hash
+from imaganation.imageset.pixels import Unreadable, decode, encode_png, pixel_hash
 
 
 @dataclass(frozen=True)
@@ -17,6 +17,7 @@ class Entry:
 
     An entry read from a folder has not been decoded yet: it has no `sha256`, and it has an
     `origin`, its path in the folder. That often names a person, so no set stores it.
+    If the file could not be read at all, `fault` says why.
     """
 
     id: str
@@ -25,6 +26,7 @@ class Entry:
     parent_id: str | None = None
     meta: Mapping[str, Any] = field(default_factory=dict)
     origin: str | None = None
+    fault: str | None = None
 
     @classmethod
     def of(cls, id: str, image: Image.Image, parent_id: str | None = None, **meta: Any) -> Self:
@@ -32,6 +34,8 @@ class Entry:
         return cls(id, encode_png(image), pixel_hash(image), parent_id, meta)
 
     def image(self) -> Image.Image:
+        if self.fault:
+            raise Unreadable(self.fault)
         return decode(self.data)
 
 

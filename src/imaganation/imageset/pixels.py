@@ -1,11 +1,53 @@
-"""From a file's bytes to upright 8-bit RGB pixels, and back."""
+"""From a file's bytes to upright 8-bit sRGB pixels, and back."""
 
 import hashlib
 import io
+import re
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import cache
 
-from PIL import Image, ImageOps
+from PIL import ExifTags, Image, ImageFile, UnidentifiedImageError
 
 from imaganation.errors import InputError
+from imaganation.imageset.colour import to_srgb
+
+# Above a 108-megapixel phone's photograph and a 40-megapixel 16-bit scan.
+MAX_BYTES, MAX_PIXELS = 256 * 2**20, 120_000_000
+
+EMPTY = "empty file"
+WEB_PAGE = "web page"
+NOT_AN_IMAGE = "not an image"
+UNSUPPORTED = "unsupported format"
+DAMAGED = "truncated or damaged"
+TOO_MANY_BYTES = "too many bytes"
+TOO_MANY_PIXELS = "too many pixels"
+CANNOT_OPEN = "cannot be opened"
+
+# Pillow knows many more, but hands some of them to other programs.
+FORMATS = ("PNG", "JPEG", "GIF", "BMP", "WEBP", "TIFF", "AVIF", "JPEG2000", "PPM")
+SIGNATURES = {
+    ".png": rb"\x89PNG",
+    ".jpg": rb"\xff\xd8\xff",
+    ".gif": rb"GIF8[79]a",
+    ".tif": rb"II[*+]\0|MM\0[*+]",
+    ".webp": rb"RIFF....WEBP",
+    ".avif": rb"....ftypavi[fs]",
+    ".heic": rb"....ftyp(hei[cxms]|hev[cx]|m[is]f1)",
+    ".bmp": rb"BM....\0\0\0\0",
+    ".jp2": rb"....jP  ",
+}
+# By EXIF orientation. ImageOps.exif_transpose also rewrites the EXIF block, and fails on odd ones.
+UPRIGHT = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
 
 
 class Unreadable(InputError):
@@ -17,10 +59,30 @@ class Unreadable(InputError):
 
 
 def decode(data: bytes) -> Image.Image:
+    """The first frame, whatever the file is called, with none of its metadata."""
+    if len(data) > MAX_BYTES:
+        raise Unreadable(TOO_MANY_BYTES)
+    formats = FORMATS + _heif() if data[4:8] == b"ftyp" else FORMATS
     try:
-        return ImageOps.exif_transpose(Image.open(io.BytesIO(data))).convert("RGB")
-    except OSError:
-        raise Unreadable("not an image") from None
+        with _strict_and_quiet():
+            file = Image.open(io.BytesIO(data), formats=formats)
+            if file.width * file.height > MAX_PIXELS:
+                raise Image.DecompressionBombError
+            file.load()
+            turn = _turn(file)
+            image = to_srgb(file)
+    except Image.DecompressionBombError:
+        raise Unreadable(TOO_MANY_PIXELS) from None
+    except UnidentifiedImageError:
+        raise Unreadable(_what_else(data)) from None
+    except MemoryError:
+        raise
+    except Exception as error:  # Each of Pillow's decoders has its own exceptions for bad bytes.
+        raise Unreadable(DAMAGED) from error
+    # A plain image: the file object holds names and places, and would turn again if asked.
+    image = image.transpose(turn) if turn is not None else image.copy() if image is file else image
+    image.info = {}
+    return image
 
 
 def encode_png(image: Image.Image) -> bytes:
@@ -29,6 +91,48 @@ def encode_png(image: Image.Image) -> bytes:
     return buffer.getvalue()
 
 
+def extension(data: bytes) -> str:
+    """The file name ending that suits these bytes; empty for a rare format."""
+    return next((end for end, start in SIGNATURES.items() if re.match(start, data, re.S)), "")
+
+
 def pixel_hash(image: Image.Image) -> str:
     """The name that votes and caches know a decoded image by, whatever file held it."""
     return hashlib.sha256(b"%dx%d:" % image.size + image.tobytes()).hexdigest()
+
+
+@cache
+def _heif() -> tuple[str]:
+    import pillow_heif
+
+    pillow_heif.register_heif_opener()
+    return ("HEIF",)
+
+
+@contextmanager
+def _strict_and_quiet() -> Iterator[None]:
+    # Importing face_recognition, as a caller may have, makes Pillow pad truncated files with grey.
+    lenient, ImageFile.LOAD_TRUNCATED_IMAGES = ImageFile.LOAD_TRUNCATED_IMAGES, False
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    finally:
+        ImageFile.LOAD_TRUNCATED_IMAGES = lenient
+
+
+def _turn(file: Image.Image) -> Image.Transpose | None:
+    """Call this after loading: the TIFF and HEIF readers turn the pixels and clear the tag."""
+    with suppress(Exception):  # Broken metadata is no reason to lose a photograph.
+        return UPRIGHT.get(file.getexif().get(ExifTags.Base.Orientation, 1))
+    return None
+
+
+def _what_else(data: bytes) -> str:
+    start = data[:1024].removeprefix(b"\xef\xbb\xbf").lstrip().lower()
+    if not data:
+        return EMPTY
+    if extension(data):
+        return DAMAGED
+    if start.startswith(b"<"):
+        return UNSUPPORTED if b"<svg" in start and b"<html" not in start else WEB_PAGE
+    return UNSUPPORTED if start.startswith((b"%pdf", b"%!ps", b"8bps")) else NOT_AN_IMAGE

@@ -1,5 +1,6 @@
 """Read a set file or a plain folder alike."""
 
+import os
 from collections import Counter
 from collections.abc import Iterator
 from os import PathLike
@@ -9,8 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from imaganation.folders import image_files
+from imaganation.folders import iter_image_files
 from imaganation.imageset.entry import Entry, content_id
+from imaganation.imageset.pixels import CANNOT_OPEN, MAX_BYTES, TOO_MANY_BYTES
 from imaganation.imageset.store import read_index, read_set
 
 
@@ -22,12 +24,26 @@ def read_images(source: str | PathLike[str]) -> Iterator[Entry]:
 
 def read_folder(folder: Path) -> Iterator[Entry]:
     copies: Counter[str] = Counter()
-    for file in image_files(folder):
-        data = file.read_bytes()
-        id = content_id(data)
+    for file in iter_image_files(folder):
+        name = os.fsencode(file.relative_to(folder).as_posix())
+        data, fault = _read_file(file)
+        id = content_id(name if fault else data)
         copies[id] += 1
-        origin = file.relative_to(folder).as_posix()
-        yield Entry(id if copies[id] == 1 else f"{id}-{copies[id]}", data, origin=origin)
+        if copies[id] > 1:
+            id = f"{id}-{copies[id]}"
+        yield Entry(id, data, origin=name.decode(errors="replace"), fault=fault)
+
+
+def _read_file(file: Path) -> tuple[bytes, str | None]:
+    """One bad file is a counted reason, and must not end the reading of its folder."""
+    try:
+        if not file.is_file():
+            return b"", CANNOT_OPEN
+        if file.stat().st_size > MAX_BYTES:
+            return b"", TOO_MANY_BYTES
+        return file.read_bytes(), None
+    except OSError:
+        return b"", CANNOT_OPEN
 
 
 def read_array(path: Path, size: int) -> NDArray[np.uint8]:

@@ -23,7 +23,13 @@ CORE = {
     "sha256": pa.string(),
     "image": pa.struct([("bytes", pa.binary()), ("path", pa.string())]),
 }
-TYPES = {str: pa.string(), int: pa.int64(), float: pa.float64(), bool: pa.bool_()}
+TYPES = {
+    str: pa.string(),
+    int: pa.int64(),
+    float: pa.float64(),
+    bool: pa.bool_(),
+    bytes: pa.binary(),
+}
 # With this, Hugging Face datasets decodes the `image` column.
 HUGGING_FACE = {b"huggingface": json.dumps({"info": {"features": {"image": {"_type": "Image"}}}})}
 
@@ -86,7 +92,8 @@ def read_set(path: Path) -> Iterator[Entry]:
 def read_index(path: Path) -> pd.DataFrame:
     """Every column of a set but the images themselves."""
     file, _ = open_stamped(path, KIND, VERSION)
-    return file.read([name for name in file.schema_arrow.names if name != "image"]).to_pandas()
+    light = [f.name for f in file.schema_arrow if f.name != "image" and f.type != pa.binary()]
+    return file.read(light).to_pandas()
 
 
 def read_info(source: Path) -> dict[str, Any]:

@@ -1,0 +1,88 @@
+"""`imaganation faces`: crop a folder or a set."""
+
+import os
+import tempfile
+from pathlib import Path
+from typing import Any, get_args
+
+import click
+from pydantic import ValidationError
+
+from imaganation.errors import InputError
+from imaganation.study.config.faces import FaceSettings
+
+
+def _setting(name: str) -> Any:
+    field = FaceSettings.model_fields[name]
+    choices = get_args(field.annotation)
+    return click.option(
+        f"--{name.replace('_', '-')}",
+        type=click.Choice(choices) if choices else field.annotation,
+        default=field.default,
+        show_default=True,
+        help=" ".join((field.description or "").split()),
+    )
+
+
+@click.command()
+@click.argument("source", metavar="FOLDER_OR_SET", type=click.Path(exists=True, path_type=Path))
+@click.option(
+    "--out",
+    required=True,
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="The image set to write, such as crops.parquet.",
+)
+@_setting("size")
+@_setting("crop")
+@_setting("zoom")
+@_setting("fallback")
+@_setting("search_side")
+@_setting("group_photos")
+@_setting("duplicates")
+@_setting("placeholder_uses")
+@click.option("--cores", type=click.IntRange(1), help="Default: all that this process may use.")
+def command(source: Path, out: Path, cores: int | None, **options: Any) -> None:
+    """Crop the largest face of each image.
+
+    Beside the set go a table of what became of each image, and a contact sheet of the dropped.
+    """
+    from imaganation import faces
+    from imaganation.exclusions import Exclusions
+    from imaganation.imageset import private_path
+
+    try:
+        settings = FaceSettings(**options)
+    except ValidationError as error:
+        first = error.errors()[0]
+        hint = f"--{first['loc'][0]}".replace("_", "-")
+        raise click.BadParameter(first["msg"], param_hint=hint) from None
+    if out.exists() and out.samefile(source):
+        raise InputError(f"{out}: the crops would replace their originals. Choose another --out.")
+    outcomes = out.with_suffix(".outcomes.parquet")
+    exclusions = Exclusions.read()
+    out.parent.mkdir(parents=True, exist_ok=True)
+    # The dot hides it from the search for images, should `out` lie inside `source`.
+    with tempfile.TemporaryDirectory(prefix=".faces-", dir=out.parent) as scratch:
+        crops, first_outcomes = Path(scratch, "crops.parquet"), Path(scratch, "outcomes.parquet")
+        faces.crop_all(
+            source,
+            crops,
+            settings,
+            outcomes=first_outcomes,
+            cores=cores or _available_cores(),
+            exclusions=exclusions,
+        )
+        parts = {"": (crops, first_outcomes)}
+        counts = faces.gather(parts, out, settings, outcomes=outcomes, exclusions=exclusions)
+        if private_path(crops).exists():
+            private_path(crops).replace(private_path(out))
+    click.echo(f"Cropped {counts['kept']:,} of {counts.total():,} images into {out}")
+    for reason, count in counts.most_common():
+        if reason != "kept":
+            click.echo(f"{count:>9,}  {reason}")
+    click.echo(f"Outcomes: {outcomes}\nDropped images: {faces.sheet_path(outcomes)}")
+
+
+def _available_cores() -> int:
+    # On a cluster, a job may use only some of its node's cores.
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

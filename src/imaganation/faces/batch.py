@@ -1,0 +1,72 @@
+"""Crop every image of a folder or set."""
+
+import sys
+import time
+from collections import Counter
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+from imaganation.errors import InputError
+from imaganation.exclusions import Exclusions
+from imaganation.faces import models
+from imaganation.faces.outcomes import EXCLUDED, write_outcomes
+from imaganation.faces.screen import STANDARD, is_standard, screen
+from imaganation.faces.sheet import thumbnails_path
+from imaganation.faces.workers import map_in_order
+from imaganation.folders import iter_image_files
+from imaganation.imageset import Entry, read_images, read_info, write_private, write_set
+from imaganation.study.config.faces import FaceSettings
+
+PROGRESS_SECONDS = 15
+
+
+def crop_all(
+    source: Path,
+    out: Path,
+    settings: FaceSettings,
+    *,
+    outcomes: Path,
+    cores: int = 1,
+    exclusions: Exclusions = Exclusions(),  # noqa: B008 (it is frozen)
+) -> Counter[str]:
+    """Write the crops as a set and an outcome for every input; return the outcomes' counts.
+
+    Each image is judged alone, so repeats stay until `gather`.
+    """
+    info = read_info(source)
+    if source.is_dir() and next(iter_image_files(source), None) is None:
+        raise InputError(f"{source}: this folder holds no image files.")
+    if cores > 1:
+        models.hog(), models.landmarks()
+    ids: list[str] = []
+    origins: list[str] = []
+
+    def entries() -> Iterator[Entry]:
+        for entry in read_images(source):
+            if entry.origin is not None and not exclusions.has_id(entry.id):
+                ids.append(entry.id)
+                origins.append(entry.origin)
+            yield Entry(entry.id, b"", fault=EXCLUDED) if exclusions.has_id(entry.id) else entry
+
+    counts: Counter[str] = Counter()
+    reported = time.monotonic()
+    with (
+        write_set(out, {} if is_standard(settings) else {STANDARD: bytes}, info) as crops,
+        write_set(thumbnails_path(outcomes), info=info) as thumbnails,
+        write_outcomes(outcomes) as record,
+    ):
+        work = partial(screen, settings=settings)
+        for result in map_in_order(work, entries(), cores, lambda entry: len(entry.data)):
+            record(result.outcome)
+            counts[result.outcome.outcome] += 1
+            if result.crop:
+                crops.add(result.crop)
+            if result.thumbnail:
+                thumbnails.add(result.thumbnail)
+            if time.monotonic() - reported > PROGRESS_SECONDS:
+                reported = time.monotonic()
+                print(f"{counts.total():,} images read, {crops.count:,} cropped", file=sys.stderr)
+        if source.is_dir():
+            write_private(out, ({"id": i, "origin": o} for i, o in zip(ids, origins, strict=True)))
+    return counts

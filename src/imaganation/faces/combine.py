@@ -1,0 +1,153 @@
+"""Gather the sites' crops into one real set, less copies, placeholders and exclusions."""
+
+import os
+import tempfile
+from array import array
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+import pandas as pd
+from PIL import Image
+
+from imaganation.errors import InputError
+from imaganation.exclusions import Exclusions
+from imaganation.faces.copies import SKETCH_LENGTH, group_copies, sketch
+from imaganation.faces.outcomes import (
+    DUPLICATE,
+    EXCLUDED,
+    KEPT,
+    PLACEHOLDER,
+    Outcome,
+    iter_outcomes,
+    write_outcomes,
+)
+from imaganation.faces.screen import STANDARD
+from imaganation.faces.sheet import sheet_path, write_sheet
+from imaganation.imageset import Entry, decode, read_images, read_info, write_set
+from imaganation.study.config.faces import FaceSettings
+
+Parts = Mapping[str, tuple[Path, Path]]
+
+
+class _Spool:
+    """Crops in a scratch file, so that they can be compared and sorted without filling memory."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file = file
+        self._ends = array("q", [0])
+
+    def add(self, entry: Entry) -> None:
+        for data in ((entry.sha256 or "").encode(), entry.data, entry.meta.get(STANDARD, b"")):
+            self._ends.append(self._ends[-1] + self._file.write(data))
+
+    def entry(self, row: int, id: str) -> Entry:
+        return Entry(id, self._read(3 * row + 1), self._read(3 * row).decode(), id)
+
+    def standard(self, row: int) -> Image.Image:
+        return decode(self._read(3 * row + 2) or self._read(3 * row + 1))
+
+    def _read(self, field: int) -> bytes:
+        self._file.flush()
+        start, end = self._ends[field : field + 2]
+        return os.pread(self._file.fileno(), end - start, start)
+
+
+def gather(
+    parts: Parts,
+    out: Path,
+    settings: FaceSettings,
+    *,
+    outcomes: Path,
+    exclusions: Exclusions = Exclusions(),  # noqa: B008 (it is frozen)
+) -> Counter[str]:
+    """Turn {site: (crops, outcomes)} into one set, sorted by id; return the outcomes' counts."""
+    parts = dict(sorted(parts.items()))
+    out.parent.mkdir(parents=True, exist_ok=True)
+    counts: Counter[str] = Counter()
+    # Beside the output, because a cluster node's /tmp is often small or held in memory.
+    with tempfile.TemporaryFile(dir=out.parent) as file:
+        spool = _Spool(file)
+        crops = _judge(_load(parts, spool, settings, exclusions), spool, settings)
+        with write_outcomes(outcomes) as record:
+            for row in _final_outcomes(parts, crops, exclusions):
+                record(row)
+                counts[row.outcome] += 1
+        write_sheet(outcomes, parts)
+        if not counts[KEPT]:
+            reasons = ", ".join(f"{reason}: {count:,}" for reason, count in counts.most_common())
+            raise InputError(
+                f"No image gave a crop ({reasons or 'there were none'}). "
+                f"See {sheet_path(outcomes)}."
+            )
+        drawn = any(read_info(path).get("drawn") for path, _ in parts.values())
+        with write_set(out, info={"drawn": drawn}) as writer:
+            for row, id in crops.loc[crops["outcome"] == KEPT, "id"].sort_values().items():
+                writer.add(spool.entry(row, id))
+    return counts
+
+
+def _load(
+    parts: Parts, spool: _Spool, settings: FaceSettings, exclusions: Exclusions
+) -> pd.DataFrame:
+    """Spool every crop, and list what decides its fate: a row for each, in the spool's order."""
+    tables = []
+    for crops, outcomes in parts.values():
+        ids, widths, uses = [], array("d"), array("q")
+        entries = read_images(crops)
+        for row in (row for row in iter_outcomes(outcomes) if row.outcome == KEPT):
+            entry = next(entries, None)
+            if entry is None or entry.id != row.id:
+                raise InputError(f"{crops} and {outcomes} come from different runs. Crop again.")
+            spool.add(entry)
+            ids.append(row.id)
+            widths.append(row.face_width or 0)
+            uses.append(row.uses)
+        # A folder's copies of one file have the ids `<id>`, `<id>-2` and so on.
+        further = Counter(id.partition("-")[0] for id in ids if "-" in id)
+        repeated = (
+            count + further[id.partition("-")[0]] >= settings.placeholder_uses
+            for id, count in zip(ids, uses, strict=True)
+        )
+        columns = {
+            "id": pd.array(ids, "string"),
+            "width": np.array(widths),
+            "placeholder": np.fromiter(repeated, bool),
+            "excluded": np.fromiter(map(exclusions.has_id, ids), bool),
+        }
+        tables.append(pd.DataFrame(columns))
+    return pd.concat(tables, ignore_index=True)
+
+
+def _judge(crops: pd.DataFrame, spool: _Spool, settings: FaceSettings) -> pd.DataFrame:
+    sketches = np.empty((len(crops), SKETCH_LENGTH), np.uint8)
+    for row in range(len(crops)):
+        sketches[row] = sketch(spool.standard(row))
+    photograph = pd.Series(group_copies(sketches, spool.standard))
+    # What is true of one copy is true of all: forgetting an image must not promote its twin.
+    marks = crops[["excluded", "placeholder"]].groupby(photograph).transform("any")
+    # Ids are unique in a set, so even `duplicates: keep` keeps one file only once across sites.
+    alike = photograph if settings.duplicates == "drop" else crops["id"]
+    ranked = crops.sort_values(["width", "id"], ascending=[False, True], kind="stable")
+    best = ranked.index.to_series().groupby(alike).transform("first").sort_index().to_numpy()
+    words = np.array([EXCLUDED, PLACEHOLDER, DUPLICATE, KEPT], object)
+    outcome = np.select(
+        [marks["excluded"], marks["placeholder"], best != crops.index], [0, 1, 2], 3
+    )
+    return pd.DataFrame(
+        {"id": crops["id"], "outcome": words[outcome], "best": crops["id"].array[best]}
+    )
+
+
+def _final_outcomes(parts: Parts, crops: pd.DataFrame, exclusions: Exclusions) -> Iterator[Outcome]:
+    verdicts = zip(crops["outcome"], crops["best"], strict=True)
+    for site, (_, outcomes) in parts.items():
+        for row in iter_outcomes(outcomes):
+            outcome, best = next(verdicts) if row.outcome == KEPT else (row.outcome, None)
+            if exclusions.has_id(row.id):
+                outcome = EXCLUDED
+            original = best if outcome == DUPLICATE else None
+            yield replace(row, site=site, outcome=outcome, duplicate_of=original)

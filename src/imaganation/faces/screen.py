@@ -1,0 +1,80 @@
+"""Decide what becomes of one photograph."""
+
+import io
+from dataclasses import dataclass, replace
+
+import numpy as np
+from PIL import Image
+
+from imaganation.faces.crop import crop_face, filled_share
+from imaganation.faces.detect import DEFAULTS, find_faces
+from imaganation.faces.outcomes import GROUP, KEPT, NO_FACE, PLACEHOLDER, Outcome
+from imaganation.imageset import Entry, Unreadable, encode_png
+from imaganation.study.config.faces import FaceSettings
+
+THUMBNAIL = 112
+# Copies are sought among crops in the default framing. A set in any other framing carries one
+# in this column until it is gathered.
+STANDARD = "standard_crop"
+
+
+@dataclass(frozen=True)
+class Screened:
+    """A kept image has a crop. One that was dropped has a thumbnail, if it could be decoded."""
+
+    outcome: Outcome
+    crop: Entry | None = None
+    thumbnail: Entry | None = None
+
+
+def is_standard(settings: FaceSettings) -> bool:
+    return all(getattr(settings, key) == getattr(DEFAULTS, key) for key in ("size", "crop", "zoom"))
+
+
+def screen(entry: Entry, settings: FaceSettings) -> Screened:
+    row = Outcome(entry.id, KEPT, uses=entry.meta.get("uses") or 1)
+    try:
+        image = entry.image()
+    except Unreadable as error:
+        return Screened(replace(row, outcome=error.reason))
+
+    faces = find_faces(image, settings)
+    if not faces:
+        outcome = PLACEHOLDER if _flat_share(image, colours=4) > 0.85 else NO_FACE
+        return Screened(replace(row, outcome=outcome), thumbnail=_thumbnail(entry.id, image))
+    face = faces[0]
+    row = replace(row, faces=len(faces), detector=face.detector, face_width=round(face.width, 1))
+    if len(faces) > 1 and settings.group_photos == "drop":
+        return Screened(replace(row, outcome=GROUP), thumbnail=_thumbnail(entry.id, image))
+    # An icon can fool the detector. Drawn portraits have more colours than this.
+    if _flat_share(image, colours=2) > 0.9 and _flat_share(image.crop(face.box), colours=2) > 0.85:
+        return Screened(replace(row, outcome=PLACEHOLDER), thumbnail=_thumbnail(entry.id, image))
+
+    crop = Entry.of(entry.id, crop_face(image, face, settings), entry.id)
+    if not is_standard(settings):
+        crop = replace(crop, meta={STANDARD: encode_png(crop_face(image, face))})
+    filled = round(filled_share(image, face, settings), 3)
+    return Screened(replace(row, filled=filled), crop)
+
+
+def _flat_share(image: Image.Image, colours: int) -> float:
+    """The share of an image that its few commonest colours cover, give or take JPEG's noise."""
+    pixels = np.asarray(image.resize((32, 32), Image.Resampling.NEAREST), np.int32).reshape(-1, 3)
+    left = pixels
+    for _ in range(colours):
+        if len(left):
+            _, first, counts = np.unique(
+                left // 4 @ (4096, 64, 1), return_index=True, return_counts=True
+            )
+            left = left[np.abs(left - left[first[counts.argmax()]]).max(axis=1) > 4]
+    return 1 - len(left) / len(pixels)
+
+
+def _thumbnail(id: str, image: Image.Image) -> Entry:
+    small = image.resize(
+        [max(1, round(side * THUMBNAIL / max(image.size))) for side in image.size],
+        reducing_gap=2.0,
+    )
+    buffer = io.BytesIO()
+    small.save(buffer, "JPEG", quality=80)
+    return Entry(id, buffer.getvalue(), parent_id=id)
