@@ -2,6 +2,9 @@ import os
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
+
+from tests.studies import Study
 
 os.environ.update(
     DVC_NO_ANALYTICS="1",
@@ -23,3 +26,24 @@ def real_data():
     if not folder.is_dir():
         pytest.skip("no real test data: set IMAGANATION_TEST_DATA to its folder")
     return folder.resolve()
+
+
+@pytest.fixture(scope="session")
+def finished(tmp_path_factory):
+    """The tiny study, run once for all tests and workers. Read it; `study` is a copy to change."""
+    if ready := os.environ.get("IMAGANATION_TEST_STUDY"):
+        return Study(Path(ready))
+    shared = tmp_path_factory.getbasetemp()
+    if "PYTEST_XDIST_WORKER" in os.environ:
+        shared = shared.parent
+    made = Study(shared / "finished")
+    with FileLock(shared / "finished.lock"):
+        if not made.folder.exists():
+            made.init().run("imaganation", "run")
+    assert (made / "results/report.html").exists(), "the tiny study failed in another worker"
+    return made
+
+
+@pytest.fixture
+def study(finished, tmp_path):
+    return finished.copy(tmp_path / "study")

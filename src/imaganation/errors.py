@@ -1,6 +1,7 @@
 """Errors that reach a user as one message, without a traceback."""
 
 import difflib
+import errno
 from collections.abc import Iterable
 
 
@@ -10,6 +11,15 @@ class ImaganationError(Exception):
 
 class InputError(ImaganationError, ValueError):
     """Something the user supplied cannot be used. The message names the file or key, and why."""
+
+
+def explain(error: Exception) -> str:
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return (
+            "the disk is full. Finished work is kept: free some space "
+            "(in a study, `imaganation clean` lists unused results) and run again."
+        )
+    return str(error)
 
 
 def nearest(word: str, choices: Iterable[str]) -> str | None:

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from imaganation import __version__
-from imaganation.errors import ImaganationError
+from imaganation.errors import ImaganationError, explain
 
 
 class _Commands(click.Group):
@@ -26,7 +26,7 @@ class _Commands(click.Group):
         except BrokenPipeError:
             raise
         except (ImaganationError, OSError) as error:
-            raise click.ClickException(str(error)) from None
+            raise click.ClickException(explain(error)) from None
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

@@ -45,3 +45,17 @@ def keyed(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return [keyed(item) for item in value]
     return value
+
+
+def resolved(value: Any) -> Any:
+    """Every setting that can change a result, defaults included: what a report may print."""
+    if isinstance(value, BaseModel):
+        fields = type(value).model_fields
+        return {
+            name: resolved(item) for name, item in value if Unkeyed not in fields[name].metadata
+        }
+    if isinstance(value, dict):
+        return {name: resolved(item) for name, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [resolved(item) for item in value]
+    return value

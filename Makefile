@@ -1,0 +1,41 @@
+PYTHON ?= python3
+# pip takes this platform's default build, which on Linux brings CUDA.
+TORCH ?= torch==2.13.0
+BIN := .venv/bin
+export PATH := $(CURDIR)/$(BIN):$(PATH)
+
+.PHONY: install demo test test-slow lint lock
+
+install: .venv/installed
+
+.venv/installed: requirements/lock.txt pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --disable-pip-version-check uv '$(TORCH)'
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode --no-deps -r requirements/lock.txt
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --no-deps --no-build-isolation -e .
+	touch $@
+
+demo: install
+	$(BIN)/imaganation run
+	@echo "$(CURDIR)/results/report.html"
+
+test: install
+	$(BIN)/pytest -n 2 --dist loadgroup
+
+test-slow: install
+	$(BIN)/pytest -n 2 --dist loadgroup -m slow
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/snakefmt --check Snakefile rules
+	$(BIN)/snakemake --lint
+
+# Add UPGRADE=--upgrade to move every package to its newest release.
+lock: install
+	$(BIN)/uv pip compile --quiet pyproject.toml requirements/extra.txt --all-extras --group dev \
+		--override requirements/overrides.txt --universal --python-version 3.11 \
+		--no-header --no-annotate $(UPGRADE) -o requirements/lock.txt
+	grep -v "sys_platform == 'never'" requirements/lock.txt > requirements/lock.new
+	mv requirements/lock.new requirements/lock.txt

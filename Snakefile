@@ -1,0 +1,50 @@
+# Does an image generator make its training data's skew worse? See docs/architecture.md.
+
+from snakemake.settings.types import DeploymentMethod
+from snakemake.utils import min_version
+
+from imaganation.study.workflow import Study
+
+min_version("9.27")
+
+# Reads config.yaml, with `--config` and `--configfile` laid over it, and validates it.
+study = Study(
+    config,
+    controller=workflow.is_main_process,
+    dry_run=workflow.output_settings.dryrun,
+    use_conda=DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method,
+    ancient=ancient,
+)
+RUN = "{params.script} {wildcards.key} 2>&1 | tee -a {log}"
+
+
+wildcard_constraints:
+    key="[0-9a-f]{12}",
+    kind="samples|snapshots",
+    site="[^/]+",
+    name="[^/]+",
+    seed=r"\d+",
+
+
+onstart:
+    study.start()
+
+
+onerror:
+    print("Finished work is kept. Mend what the errors above name, and run the same command again.")
+
+
+include: "rules/crawl.smk"
+include: "rules/faces.smk"
+include: "rules/gans.smk"
+include: "rules/labels.smk"
+include: "rules/people.smk"
+include: "rules/stats.smk"
+include: "rules/report.smk"
+
+
+rule all:
+    default_target: True
+    input:
+        rules.publish.output,
+        study.outputs(rules),

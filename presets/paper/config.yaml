@@ -1,0 +1,57 @@
+# The protocol of Jain et al., "Imperfect ImaGANation". It needs a GPU cluster and human raters.
+# After any change, `imaganation status` says what would rerun.
+
+images:
+  sites: sites.tsv
+
+crawl:
+  # A live crawl needs an e-mail address or a web page at which site owners can reach you.
+  contact:
+  # Change this to crawl every site again.
+  snapshot: "1"
+
+# The paper's own crop. `aligned`, the default, frames every face alike.
+faces:
+  size: 64
+  crop: paper
+
+gans:
+  dcgan: { seeds: [1, 2, 3], epochs: 50 }
+  wgan: { seeds: [1, 2, 3], epochs: 50 }
+  progan: { seeds: [1, 2, 3], epochs: 50 }
+  adagan: { seeds: [1, 2, 3], epochs: 50 }
+
+# About 5,000 for each model, over its three seeds.
+samples:
+  count: 1667
+
+questions:
+  gender:
+    text: Does this face have mostly masculine or mostly feminine features?
+    answers: [masculine, feminine]
+    unsure: neither
+    aliases: { male: masculine, female: feminine }
+  skin:
+    text: Is this person's skin colour white or non-white?
+    answers: [white, non-white]
+
+# The calibration batch is not in the paper: the local labeller learns from it.
+people:
+  design:
+    generators: [dcgan, progan]
+    calibration: { real_images: 1000, images_per_seed: 50 }
+
+# Azure Face no longer labels gender. Rekognition does, and charges for each image.
+# services:
+#   rekognition: { question: gender, images_per_set: 5000, max_calls: 30000 }
+
+stats:
+  alpha: 0.05
+  primary:
+    - { question: gender, generator: dcgan }
+    - { question: gender, generator: progan }
+    - { question: skin, generator: dcgan }
+    - { question: skin, generator: progan }
+
+report:
+  title: Do GANs make the skew of faculty portraits worse?

@@ -1,0 +1,28 @@
+import json
+from pathlib import Path
+
+from imaganation.report import ReportInputs, Section, write_report
+from imaganation.study.config.base import resolved
+from imaganation.study.config.root import Config
+from imaganation.study.job import job
+
+with job() as j:
+    config, sources = j.setting("config", Config), j.step.inputs["sources"]
+    sections: list[Section] = []
+    inputs = ReportInputs(
+        analysis=j.path("analysis"),
+        arms=j.arms(),
+        questions=config.questions,
+        config=resolved(config),
+        training={
+            (name, int(seed)): Path(folder)
+            for name, seeds in sources["training"].items()
+            for seed, folder in seeds.items()
+        },
+        probes={name: Path(folder) for name, folder in sources["probes"].items()},
+        people=Path(sources["people"]),
+        crawls=[json.loads(Path(summary).read_bytes()) for summary in sources["crawls"]],
+        skipped=j.step.settings["crawl.skip"] or [],
+        sections=sections,
+    )
+    write_report(inputs, config.report, j.out)

@@ -1,0 +1,1 @@
+"""Where each result came from: its record, and the checks that an auditor runs on them."""

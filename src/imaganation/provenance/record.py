@@ -1,0 +1,106 @@
+"""The record beside each step's outputs. It holds the times and machines, so that they need not."""
+
+import json
+import os
+import platform
+import re
+import resource
+import sys
+import time
+from dataclasses import asdict
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from imaganation import __version__
+from imaganation.errors import InputError, require_format
+from imaganation.files import file_sha256, write_json
+from imaganation.folders import visible_files
+from imaganation.study.layout import RECORD
+from imaganation.study.steps import Step
+
+VERSION = 1
+
+
+def is_resumable(name: Path) -> bool:
+    """Whether this path, inside a step's folder, only serves to carry on after an interruption."""
+    return name.parts[0] == "work" or name.parts[0].startswith("checkpoint")
+
+
+def is_private(name: Path) -> bool:
+    return any(".private" in part for part in name.parts)
+
+
+def outputs_in(folder: Path) -> dict[str, str]:
+    """The hash of each file that travels with the study, by its path in `folder`."""
+    names = (file.relative_to(folder) for file in visible_files(folder))
+    return {
+        name.as_posix(): file_sha256(folder / name)
+        for name in names
+        if name != Path(RECORD) and not is_resumable(name) and not is_private(name)
+    }
+
+
+def write_record(step: Step, out: Path, started: float) -> None:
+    usage = [resource.getrusage(who) for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)]
+    record = {
+        "format": VERSION,
+        "step": asdict(step),
+        "seed": step.settings.get("seed"),
+        "inputs": _input_hashes(step),
+        "outputs": outputs_in(out),
+        "imaganation": __version__,
+        "python": platform.python_version(),
+        "packages": package_versions(),
+        "device": device(),
+        "slurm_job_id": os.environ.get("SLURM_JOB_ID"),
+        "started": datetime.fromtimestamp(started, UTC).isoformat(timespec="seconds"),
+        "seconds": round(time.time() - started, 1),
+        "cpu_seconds": round(sum(part.ru_utime + part.ru_stime for part in usage), 1),
+    }
+    write_json(out / RECORD, record)
+
+
+def read_record(folder: Path) -> dict[str, Any]:
+    path = folder / RECORD
+    try:
+        record: dict[str, Any] = json.loads(path.read_bytes())
+        found = int(record["format"])
+    except FileNotFoundError:
+        raise InputError(f"{path}: missing.") from None
+    except (ValueError, KeyError, TypeError):
+        raise InputError(f"{path}: not a provenance record.") from None
+    require_format(path, "provenance record", found, VERSION)
+    return record
+
+
+def _input_hashes(step: Step) -> dict[str, str]:
+    hashes = {}
+    for path in map(Path, step.needs()):
+        if path.is_dir():
+            hashes |= {f"{path}/{name}": sha for name, sha in outputs_in(path).items()}
+        else:
+            hashes[str(path)] = file_sha256(path)
+    return hashes
+
+
+def package_versions() -> dict[str, str]:
+    """Every installed distribution: a result can depend on any that a library loads."""
+    # Read from the folders' names, since parsing 300 metadata files would slow every job.
+    folders = (found for entry in reversed(sys.path) for found in Path(entry).glob("*.dist-info"))
+    pairs = (folder.stem.partition("-") for folder in folders)
+    versions = {name.lower().replace("_", "-"): version for name, _, version in pairs}
+    return dict(sorted(versions.items()))
+
+
+def device() -> dict[str, Any]:
+    """What decides whether a rerun gives the same bits: processor, threads and GPU."""
+    cpu_info = Path("/proc/cpuinfo")
+    model = re.search(r"model name\s*: (.*)", cpu_info.read_text()) if cpu_info.exists() else None
+    torch = sys.modules.get("torch")
+    on_gpu = torch is not None and torch.cuda.is_initialized()
+    return {
+        "cpu": model[1] if model else platform.machine(),
+        "threads": int(os.environ.get("OMP_NUM_THREADS", 1)),
+        "gpu": torch.cuda.get_device_name() if torch and on_gpu else None,
+    }

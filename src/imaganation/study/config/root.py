@@ -1,0 +1,123 @@
+"""The whole of `config.yaml`, and the checks that span its sections."""
+
+from collections.abc import Collection, Iterator
+from typing import Annotated, Self
+
+from pydantic import Field, model_validator
+
+from imaganation.errors import nearest
+from imaganation.study.config.base import Name, Section, Unkeyed
+from imaganation.study.config.crawl import CrawlSettings
+from imaganation.study.config.faces import FaceSettings
+from imaganation.study.config.gans import Gans, SampleSettings
+from imaganation.study.config.labeller import LabellerSettings
+from imaganation.study.config.people import PeopleSettings
+from imaganation.study.config.questions import Question
+from imaganation.study.config.report import ReportSettings
+from imaganation.study.config.services import ServiceSettings, check_services
+from imaganation.study.config.stats import StatsSettings
+from imaganation.study.config.tone import LensSettings, ToneSettings
+from imaganation.study.config.translation import TranslationSettings
+
+# What a file holds goes into the keys, and its path does not.
+UserPath = Annotated[str, Field(min_length=1)]
+
+
+class ImageSettings(Section):
+    sites: Annotated[UserPath | None, Unkeyed] = None
+    """The sheet of directories to crawl, such as `sites.tsv`."""
+
+    folder: Annotated[UserPath | None, Unkeyed] = None
+    """A folder of your own photographs, instead of the sites or as well as them."""
+
+    metadata: Annotated[UserPath | None, Unkeyed] = None
+    """A CSV that labels some or all real images. Its `file` column holds their names or URLs."""
+
+    @model_validator(mode="after")
+    def _has_a_source(self) -> Self:
+        if not (self.sites or self.folder):
+            raise ValueError("give `sites` to crawl, or a `folder` of photographs")
+        return self
+
+
+class Config(Section):
+    images: ImageSettings
+    """Where the real photographs come from."""
+
+    crawl: CrawlSettings = CrawlSettings()
+    """How directories are crawled."""
+
+    faces: FaceSettings = FaceSettings()
+    """How photographs become crops."""
+
+    gans: Gans = {}
+    """The generators to train. The name picks the model, unless `model` is given."""
+
+    external: Annotated[dict[Name, Annotated[list[UserPath], Field(min_length=1)]], Unkeyed] = {}
+    """Generators trained elsewhere: for each name, a folder of images per seed."""
+
+    samples: SampleSettings = SampleSettings()
+    """What is drawn from each trained generator."""
+
+    questions: dict[Name, Question] = Field(min_length=1)
+    """What the study asks about each face."""
+
+    labeller: LabellerSettings = LabellerSettings()
+    """The local labeller."""
+
+    people: PeopleSettings = PeopleSettings()
+    """The study with human raters."""
+
+    services: ServiceSettings = ServiceSettings()
+    """Paid labelling services."""
+
+    tone: ToneSettings = ToneSettings()
+    """Measured skin tone."""
+
+    translation: TranslationSettings | None = None
+    """CycleGAN from another set of faces to the real set."""
+
+    lens: dict[Name, LensSettings] = {}
+    """Before-and-after pairs of filters."""
+
+    stats: StatsSettings = StatsSettings()
+    """The statistics."""
+
+    report: ReportSettings = ReportSettings()
+    """The report."""
+
+    @property
+    def generators(self) -> list[str]:
+        return sorted([*self.gans, *self.external])
+
+    @model_validator(mode="after")
+    def _names_agree(self) -> Self:
+        if not self.generators:
+            raise ValueError("gans: name a model to train, or give folders under `external`")
+        # They become folders, and some file systems ignore letter case.
+        for key, names in ("gans", ["real", *self.generators]), ("questions", self.questions):
+            folded = [name.lower() for name in names]
+            if twice := [name for name in folded if folded.count(name) > 1]:
+                raise ValueError(f"{key}: the name `{twice[0]}` is taken. Choose another")
+        for key, name, choices in self._references():
+            if name not in choices:
+                hint = f" Did you mean `{nearest(name, choices)}`?" if choices else ""
+                raise ValueError(f"{key}: there is no `{name}`.{hint}")
+        check_services(self.services, self.questions)
+        return self
+
+    def _references(self) -> Iterator[tuple[str, str, Collection[str]]]:
+        """Each setting that names something defined elsewhere, with what it may name."""
+        for index, primary in enumerate(self.stats.primary):
+            yield f"stats.primary[{index}].question", primary.question, self.questions
+            if primary.generator:
+                yield f"stats.primary[{index}].generator", primary.generator, self.generators
+        design = self.people.design
+        yield from (("people.design.questions", q, self.questions) for q in design.questions or [])
+        yield from (("people.design.gold", q, self.questions) for q in design.gold)
+        for name in design.generators or []:
+            yield "people.design.generators", name, self.generators
+        for name, split in self.tone.votes.items():
+            yield "tone.votes", name, self.questions
+            yield f"tone.votes.{name}.darker", split.darker, self.questions[name].answers
+            yield f"tone.votes.{name}.lighter", split.lighter, self.questions[name].answers

@@ -1,0 +1,104 @@
+"""Make a study folder. It holds settings only; the workflow stays in the installed package."""
+
+import os
+import re
+import shutil
+from pathlib import Path
+
+import yaml
+
+from imaganation.errors import InputError
+from imaganation.files import atomic, write_text
+from imaganation.folders import image_files
+from imaganation.study.config.messages import validate
+from imaganation.study.infer import questions_in
+from imaganation.study.layout import CONFIG, WORKFLOW
+
+PRESETS = {"demo": WORKFLOW, "paper": WORKFLOW / "presets" / "paper"}
+COPIED = ["slurm/config.yaml", "profiles/default/config.yaml"]
+SNAKEFILE = '''\
+# Runs the workflow of the installed imaganation, so that an upgrade reaches this study too.
+
+from imaganation.study.layout import WORKFLOW
+
+
+include: str(WORKFLOW / "Snakefile")
+'''
+IGNORED = """\
+.imaganation/
+.snakemake/
+/cache/
+/logs/
+/results/
+/votes/
+"""
+OWN_HEADING = (
+    "# A study of your own photographs. After any change, `imaganation status` says what would "
+    "rerun."
+)
+
+
+def init_study(
+    folder: Path, preset: str | None, images: Path | None, metadata: Path | None
+) -> list[str]:
+    """Write the study's files, and return what the user should know about them."""
+    source = PRESETS[preset or "demo"]
+    config, notes = (source / CONFIG).read_text("utf-8"), []
+    copies = {name: WORKFLOW / name for name in COPIED}
+    if images:
+        config, notes = _own_config(config, folder, images, metadata)
+    else:
+        copies["sites.tsv"] = source / "sites.tsv"
+    texts = {"Snakefile": SNAKEFILE, str(CONFIG): config}
+    if taken := [name for name in [*texts, *copies] if (folder / name).exists()]:
+        raise InputError(f"{folder / taken[0]} exists already. Choose a new folder.")
+    for name, original in copies.items():
+        with atomic(folder / name) as scratch:
+            shutil.copyfile(original, scratch)
+    with (folder / ".gitignore").open("a") as ignored:
+        ignored.write(f"\n{IGNORED}" if ignored.tell() else IGNORED)
+    for name, text in texts.items():
+        write_text(folder / name, text)
+    return notes
+
+
+def _own_config(
+    preset: str, folder: Path, images: Path, metadata: Path | None
+) -> tuple[str, list[str]]:
+    """The preset's generators, with the user's photographs and questions."""
+    if not image_files(images):
+        raise InputError(f"{images}: no images in this folder.")
+    if folder.resolve().is_relative_to(images.resolve()):
+        raise InputError(f"{folder} lies inside {images}, so its results would count as images.")
+    paths = {"folder": images} | ({"metadata": metadata} if metadata else {})
+    blocks = [OWN_HEADING, _dump(images={k: _from(folder, path) for k, path in paths.items()})]
+    blocks += _blocks(preset, "gans", "samples")
+    if metadata:
+        questions, notes = questions_in(metadata)
+        primary = [{"question": next(iter(questions))}]
+        blocks += [_dump(questions=questions), _dump(stats={"alpha": 0.05, "primary": primary})]
+    else:
+        notes = ["With no metadata, labels come from people: run it, then `imaganation annotate`."]
+        blocks += _blocks((PRESETS["paper"] / CONFIG).read_text("utf-8"), "questions")
+        calibration = {"real_images": 500, "images_per_seed": 50}
+        blocks += [_dump(people={"design": {"calibration": calibration}}, stats={"alpha": 0.05})]
+    blocks += [_dump(report={"title": "Does the generator make the skew worse?"})]
+    config = "\n\n".join(blocks) + "\n"
+    validate(yaml.safe_load(config), f"The config made from {metadata or images}")
+    return config, notes
+
+
+def _from(folder: Path, path: Path) -> str:
+    """Relative if `path` is inside the study, and so moves with it."""
+    inside = path.resolve().is_relative_to(folder.resolve())
+    return os.path.relpath(path.resolve(), folder.resolve()) if inside else str(path.resolve())
+
+
+def _blocks(config: str, *keys: str) -> list[str]:
+    """The paragraphs of a preset that hold these top-level keys, with their comments."""
+    wanted = re.compile(rf"^({'|'.join(keys)}):", re.MULTILINE)
+    return [block.strip() for block in config.split("\n\n") if wanted.search(block)]
+
+
+def _dump(**sections: object) -> str:
+    return yaml.safe_dump(sections, sort_keys=False, allow_unicode=True).strip()

@@ -1,0 +1,110 @@
+"""The Snakefile's view of a study. Every cluster job parses this again, so it imports little."""
+
+import os
+import shlex
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from imaganation.errors import ImaganationError, explain
+from imaganation.study import control
+from imaganation.study.layout import PACKAGE, PLAN_VARIABLE, STATE, script_of
+from imaganation.study.steps import Plan
+
+Lookup = Callable[[Any], Any]
+
+
+@contextmanager
+def _without_traceback() -> Iterator[None]:
+    try:
+        yield
+    except (ImaganationError, OSError) as error:
+        sys.exit(f"Error: {explain(error)}")
+
+
+class Study:
+    """The plan that this run follows.
+
+    The controlling process plans once and freezes the plan in a file for its jobs. So the config
+    can be edited, and votes can arrive, while jobs wait in a queue.
+    """
+
+    def __init__(
+        self,
+        overrides: Mapping[str, Any],
+        *,
+        controller: bool,
+        dry_run: bool,
+        use_conda: bool,
+        ancient: Callable[[list[str]], Any],
+    ) -> None:
+        self._ancient = ancient
+        with _without_traceback():
+            if controller:
+                self._freeze(overrides, dry_run)
+            else:
+                control.require_current_run()
+            self._file = Path(os.environ[PLAN_VARIABLE])
+            self.plan = Plan.read(self._file)
+            self._python = _conda_python() if use_conda else shlex.quote(sys.executable)
+
+    def _freeze(self, overrides: Mapping[str, Any], dry_run: bool) -> None:
+        from imaganation.study import load_config
+        from imaganation.study.plan import freeze, make_plan
+
+        plan = make_plan(load_config(overrides=[overrides]))
+        os.environ[PLAN_VARIABLE] = str(freeze(plan))
+        if not dry_run:
+            control.wait_for_leftover_jobs()
+
+    def start(self) -> None:
+        with _without_traceback():
+            self._lock = control.take_folder()
+
+    def given(self, name: str) -> Lookup:
+        """An input function: the files under `name` in the job's step, with their records.
+
+        A key already stands for all that went into a file, so its age must never cause a rerun.
+        """
+
+        def files(wildcards: Any) -> Any:
+            paths = self.plan.steps[wildcards.key].needs(name)
+            makers = [self.plan.maker(path) for path in paths]
+            named = [path for path, step in zip(paths, makers, strict=True) if path != step.folder]
+            return self._ancient(list(dict.fromkeys([*named, *(str(s.record) for s in makers)])))
+
+        return files
+
+    def script(self, rule: str) -> str:
+        """The command that runs a rule's script; it takes the step's key."""
+        return f"{self._python} {shlex.quote(str(script_of(rule)))}"
+
+    def outputs(self, rules: Any, *names: str) -> Any:
+        """Every declared output of the plan's steps under the rules named, or under all."""
+        return self._ancient(
+            [
+                step / Path(output).name
+                for step in self.plan.steps.values()
+                if not names or step.rule in names
+                for output in getattr(rules, step.rule).output
+            ]
+        )
+
+    def outdated(self) -> list[str]:
+        """A file newer than the stable names while they hold another plan's results.
+
+        Without it, asking for `results/report.html` by name would accept an old report.
+        """
+        return [] if self.plan.marker.exists() else [str(self._file)]
+
+
+def _conda_python() -> str:
+    """A conda environment's Python, shown this package and nothing else that lies beside it."""
+    link = STATE / "lib" / PACKAGE.name
+    if link.resolve() != PACKAGE.resolve():
+        link.parent.mkdir(parents=True, exist_ok=True)
+        link.unlink(missing_ok=True)
+        link.symlink_to(PACKAGE)
+    return f"PYTHONPATH={link.parent} python"
