@@ -21,76 +21,76 @@ unfinished series are not used. Please do not save or share the pictures."""
 class CalibrationSettings(Section):
     """More images with few votes each, for the local labeller to learn from."""
 
-    real_images: int = Field(0, ge=0, le=100_000)
+    real_images: int = Field(default=0, ge=0, le=100_000)
     """Real images to rate beyond those of the main study."""
 
-    images_per_seed: int = Field(0, ge=0, le=100_000)
+    images_per_seed: int = Field(default=0, ge=0, le=100_000)
     """Further samples to rate from each seed of every generator."""
 
-    raters: int = Field(3, ge=1, le=1000)
+    raters: int = Field(default=3, ge=1, le=1000)
     """Valid raters wanted for each of these images."""
 
 
 class DesignSettings(Section):
     """Which images are rated, in which batches, by how many people."""
 
-    questions: list[str] | None = Field(None, min_length=1)
+    questions: list[str] | None = Field(default=None, min_length=1)
     """The questions that raters are asked. Without a list, all of them."""
 
     generators: list[str] | None = None
     """The generators in the main study. Without a list, all of them."""
 
-    real_images: int = Field(50, ge=0, le=100_000)
+    real_images: int = Field(default=50, ge=0, le=100_000)
     """Real images in the main study."""
 
-    images_per_seed: int = Field(50, ge=0, le=100_000)
+    images_per_seed: int = Field(default=50, ge=0, le=100_000)
     """Samples from each seed in the main study."""
 
-    raters: int = Field(30, ge=1, le=1000)
+    raters: int = Field(default=30, ge=1, le=1000)
     """Valid raters wanted for each generated image."""
 
-    real_raters: int = Field(25, ge=1, le=1000)
+    real_raters: int = Field(default=25, ge=1, le=1000)
     """Valid raters wanted for each real image."""
 
-    batch_size: int = Field(50, ge=1, le=1000)
+    batch_size: int = Field(default=50, ge=1, le=1000)
     """The most images in one rater's batch, not counting gold checks."""
 
     mix: bool = False
     """Deal every set evenly into every batch, so that rater and set are not confounded."""
 
-    gold_checks: int = Field(2, ge=0, le=20)
+    gold_checks: int = Field(default=2, ge=0, le=20)
     """Items with a known answer in each batch."""
 
-    gold: dict[str, dict[str, str]] = {}
+    gold: dict[str, dict[str, str]] = Field(default={})
     """Easy real images to use as gold checks, as `question: {image id: answer}`. Where there are
     too few, cards that say which answer to choose make up the number."""
 
     calibration: CalibrationSettings = CalibrationSettings()
     """The calibration batch, which is empty unless its counts are set."""
 
-    seed: int = Field(0, ge=0)
+    seed: int = Field(default=0, ge=0)
     """Seed for choosing the images."""
 
 
 class PageSettings(Section):
     """The rating page that `imaganation annotate` serves."""
 
-    title: str = Field("Picture rating study", min_length=1, max_length=200)
+    title: str = Field(default="Picture rating study", min_length=1, max_length=200)
     """The heading of the consent page."""
 
-    consent: str = Field(CONSENT, min_length=1, max_length=50_000)
+    consent: str = Field(default=CONSENT, min_length=1, max_length=50_000)
     """What raters agree to, as plain text with a blank line between paragraphs."""
 
-    completion_code: str | None = Field(None, pattern=r"^[A-Za-z0-9]{1,64}$")
+    completion_code: str | None = Field(default=None, pattern=r"^[A-Za-z0-9]{1,64}$")
     """Prolific's completion code. With one, raters are sent back to Prolific at the end."""
 
-    study_id: str | None = Field(None, min_length=1, max_length=64)
+    study_id: str | None = Field(default=None, min_length=1, max_length=64)
     """Admit only links whose `STUDY_ID` parameter has this value."""
 
-    abandon_minutes: float = Field(30, gt=0, le=100_000)
+    abandon_minutes: float = Field(default=30.0, gt=0, le=100_000)
     """Minutes without an answer after which a rater's slot is handed out again."""
 
-    batches_per_rater: int = Field(1, ge=1, le=100_000)
+    batches_per_rater: int = Field(default=1, ge=1, le=100_000)
     """How many batches one person may rate. Raise it when a few colleagues do all the rating."""
 
 
@@ -100,20 +100,20 @@ class MergeSettings(Section):
     method: Method = "majority"
     """`majority`, or `dawid-skene`, which weighs each rater by their estimated errors."""
 
-    min_gold: float = Field(1, ge=0, le=1)
+    min_gold: float = Field(default=1.0, ge=0, le=1)
     """The share of their gold checks that a rater must get right for their votes to count."""
 
 
 class SimulateSettings(Section):
     """Simulated raters for the demo's drawn faces. Their votes are marked as simulated."""
 
-    error: float = Field(0.05, ge=0, le=1)
+    error: float = Field(default=0.05, ge=0, le=1)
     """How often an attentive simulated rater picks another answer, or "can't tell"."""
 
-    careless: float = Field(0.1, ge=0, le=0.9)
+    careless: float = Field(default=0.1, ge=0, le=0.9)
     """The share of simulated raters who answer at random, gold checks included."""
 
-    seed: int = Field(0, ge=0)
+    seed: int = Field(default=0, ge=0)
     """Seed for their answers."""
 
 

@@ -24,7 +24,7 @@ class Question(Section):
     unsure: str = "can't tell"
     """How "can't tell" is worded for raters."""
 
-    aliases: dict[str, str] = {}
+    aliases: dict[str, str] = Field(default={})
     """Other words for an answer in metadata, vote files and services, as in `female: feminine`."""
 
     column: str | None = None

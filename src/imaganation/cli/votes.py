@@ -1,0 +1,99 @@
+"""`imaganation votes`: merge vote files into one label per image."""
+
+from itertools import chain
+from math import isnan
+from pathlib import Path
+from typing import get_args
+
+import click
+
+from imaganation.errors import InputError
+from imaganation.study.config.people import Method
+
+FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+
+
+@click.command("votes")
+@click.argument("files", nargs=-1, required=True, type=FILE, metavar="FILE...")
+@click.option(
+    "--out",
+    required=True,
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="The CSV to write: image, label, votes, support.",
+)
+@click.option(
+    "--method", type=click.Choice(get_args(Method)), default="majority", show_default=True
+)
+@click.option(
+    "--gold",
+    multiple=True,
+    metavar="NAME=ANSWER",
+    help="The right answer for an image, or for a field of an MTurk form. Repeatable.",
+)
+@click.option(
+    "--min-gold",
+    type=click.FloatRange(0, 1),
+    default=1.0,
+    show_default=True,
+    help="The share of gold checks that a rater must get right.",
+)
+@click.option(
+    "--design",
+    type=click.Path(exists=True, path_type=Path),
+    help="Take gold checks and answers from a study's design, such as results/rating.",
+)
+def command(
+    files: tuple[Path, ...],
+    out: Path,
+    method: Method,
+    gold: tuple[str, ...],
+    min_gold: float,
+    design: Path | None,
+) -> None:
+    """Merge raters' votes into one label per image.
+
+    Reads MTurk and Turkle results, Label Studio exports, the rating page's database, and plain
+    tables with the columns image, rater and answer.
+    """
+    from imaganation.labels.agreement import krippendorff_alpha
+    from imaganation.labels.merge_rules import merge_votes
+    from imaganation.labels.people.ballots import pseudonymous, screen
+    from imaganation.labels.people.design import read_design
+    from imaganation.labels.people.formats import read_ballots
+    from imaganation.labels.people.resolve import Resolver
+    from imaganation.labels.people.standalone import free_ballots
+    from imaganation.tables import write_csv
+    from imaganation.votes import PEOPLE, SIMULATED, make_votes
+
+    if out.exists() and any(map(out.samefile, files)):
+        raise click.UsageError("--out would overwrite a file of votes.")
+    pairs = [pair.rpartition("=") for pair in gold]
+    if not all(name and answer for name, _, answer in pairs) or (gold and design):
+        raise click.UsageError("--gold takes NAME=ANSWER, and does not go with --design.")
+    if design:
+        study = read_design(design)
+        resolver = Resolver(study.questions, [study])
+        ballots = list(chain(*map(resolver.resolve, read_ballots(files, study.questions))))
+    else:
+        ballots = free_ballots(files, {name: answer for name, _, answer in pairs})
+
+    valid = screen(ballots, min_gold)
+    click.echo(
+        f"{len(valid.answers):,} valid raters. Left out: {valid.failed_gold:,} who failed gold, "
+        f"{valid.unfinished:,} who did not finish, {valid.rejected:,} rejected assignments."
+    )
+    if not valid.answers:
+        raise InputError(f"{', '.join(map(str, files))}: no valid votes.")
+    simulated = any(ballot.simulated for ballot in ballots)
+    votes = make_votes(pseudonymous(valid, SIMULATED if simulated else PEOPLE))
+    labels = merge_votes(votes, method)
+    columns = ["image", "label", "votes", "support"]
+    columns += ["question"] * any(labels["question"]) + ["source"] * simulated
+    write_csv(out, labels[columns])
+    for question, cast in votes.groupby("question"):
+        alpha = krippendorff_alpha(cast)
+        click.echo(
+            f"{question or 'Merged'}: {len(cast):,} {'simulated ' * simulated}votes on "
+            f"{cast['image'].nunique():,} images; Krippendorff's alpha "
+            f"{'is undefined' if isnan(alpha) else format(alpha, '.3f')}."
+        )

@@ -1,0 +1,89 @@
+"""The designs and pictures that raters were given, kept beside their votes.
+
+Results can be deleted and generators retrained; the archive still says what each vote was about.
+"""
+
+from collections.abc import Collection, Iterable
+from pathlib import Path
+
+from imaganation.errors import InputError
+from imaganation.files import digest, write_json, write_text
+from imaganation.imageset import (
+    Entry,
+    decode,
+    pixel_hash,
+    read_images,
+    read_index,
+    read_info,
+    write_set,
+)
+from imaganation.labels.people.design import PICTURES, Design, read_design, read_pictures
+from imaganation.labels.people.folder import ARCHIVE, FORGOTTEN, is_picture, vote_files
+
+
+def archive_design(rating: Path, votes: Path) -> Design:
+    """Copy the design in `rating` into the archive, unless it is there, and return it."""
+    design = read_design(rating)
+    if not design.batches:
+        raise InputError(f"{rating}: the design has no batches. See `people.design` in the config.")
+    name = digest(design.model_dump())[:16]
+    pictures = votes / ARCHIVE / f"{name}.design.parquet"
+    if not pictures.exists():
+        if set(read_index(rating / PICTURES)["id"]) != design.images:
+            raise InputError(f"{rating}: its two files do not match. Run `imaganation run` again.")
+        _write_without(pictures, read_pictures(rating), read_forgotten(votes), design.drawn)
+    if not pictures.with_suffix(".json").exists():
+        write_json(pictures.with_suffix(".json"), design.model_dump())
+    return design
+
+
+def archived_designs(votes: Path) -> list[tuple[Design, Path]]:
+    """Each archived design, with the set that holds its pictures."""
+    return [
+        (read_design(file), file.with_suffix(".parquet"))
+        for file in sorted((votes / ARCHIVE).glob("*.design.json"))
+    ]
+
+
+def read_forgotten(votes: Path) -> frozenset[str]:
+    file = votes / ARCHIVE / FORGOTTEN
+    return frozenset(file.read_text().split() if file.exists() else [])
+
+
+def forget_images(votes: Path, images: Collection[str]) -> int:
+    """Remove the pictures with these pixel hashes from `votes`, and count the copies removed.
+
+    Their votes stay. The hashes are recorded first, so that a running page stops showing them and
+    no later archive or export holds them, even if the design still does.
+    """
+    if not images:
+        return 0
+    forgotten = read_forgotten(votes) | set(images)
+    write_text(votes / ARCHIVE / FORGOTTEN, "".join(f"{image}\n" for image in sorted(forgotten)))
+    removed = 0
+    for pictures in sorted(votes.rglob("*.design.parquet")):
+        if found := len(forgotten.intersection(read_index(pictures)["id"])):
+            drawn = read_info(pictures)["drawn"]
+            _write_without(pictures, read_images(pictures), forgotten, drawn)
+            removed += found
+    for file in filter(is_picture, vote_files(votes)):
+        if picture_hash(file) in forgotten:
+            file.unlink()
+            removed += 1
+    return removed
+
+
+def picture_hash(file: Path) -> str:
+    try:
+        return pixel_hash(decode(file.read_bytes()))
+    except InputError as error:
+        raise InputError(f"{file}: {error}.") from None
+
+
+def _write_without(
+    path: Path, entries: Iterable[Entry], forgotten: Collection[str], drawn: bool
+) -> None:
+    with write_set(path, info={"drawn": drawn}) as pictures:
+        for entry in entries:
+            if entry.id not in forgotten:
+                pictures.add(entry)

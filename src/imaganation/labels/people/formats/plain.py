@@ -1,0 +1,35 @@
+"""A plain table with a row per vote: `image`, `rater`, `answer`, and optionally `question`."""
+
+from imaganation.errors import InputError
+from imaganation.labels.people.ballots import Ballot, image_name
+from imaganation.study.config.questions import fold
+from imaganation.tables import Table
+
+RATER_COLUMNS = ("rater", "rater_id", "worker", "worker_id", "workerid", "annotator")
+IMAGE_COLUMNS = ("image", "image_id", "image_url", "file", "file_name", "filename", "task", "item")
+ANSWER_COLUMNS = ("answer", "label", "choice")
+
+
+def read(table: Table) -> list[Ballot]:
+    # Public crowdsourcing sets call the thing that was rated the question.
+    image = _column(table, (*IMAGE_COLUMNS, "question"))
+    rater, answer = _column(table, RATER_COLUMNS), _column(table, ANSWER_COLUMNS)
+    ballots = []
+    for where, row in table.placed_rows():
+        for column in (image, rater):
+            if not row[column]:
+                raise InputError(f"{where}: the column '{column}' is empty.")
+        question = "" if image == "question" else row.get("question", "")
+        ballots.append(
+            Ballot(where, fold(row[rater]), image_name(row[image]), row[answer], question)
+        )
+    return ballots
+
+
+def _column(table: Table, names: tuple[str, ...]) -> str:
+    if (name := table.first_of(names)) is None:
+        raise InputError(
+            f"{table.path}: no column named {names[0]}. "
+            f"The header has: {', '.join(table.columns)[:300]}."
+        )
+    return name

@@ -1,0 +1,119 @@
+"""Tie each ballot to a study's own questions, answers and pixels."""
+
+import logging
+import re
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from functools import cache
+from pathlib import Path
+from urllib.parse import unquote
+
+from imaganation.errors import InputError
+from imaganation.labels.people.archive import picture_hash
+from imaganation.labels.people.ballots import PIXEL_HASH, Ballot
+from imaganation.labels.people.design import Design
+from imaganation.labels.records import unknown_answer
+from imaganation.study.config.questions import Question
+from imaganation.tables import BLANKS, column_name
+
+log = logging.getLogger(__name__)
+
+
+class Resolver:
+    """Knows the designs (a later one overrules an earlier) and the user's own rated pictures."""
+
+    def __init__(
+        self,
+        questions: Mapping[str, Question],
+        designs: Sequence[Design],
+        pictures: Sequence[Path] = (),
+    ) -> None:
+        self._questions = questions
+        self._names = {column_name(name): name for name in questions}
+        self._retired = {column_name(n) for design in designs for n in design.questions}
+        self._answer_for = cache(lambda name, word: questions[name].answer_for(word))
+        batches = [batch for design in designs for batch in design.batches]
+        self._gold = {(b.question, image): a for b in batches for image, a in b.gold.items()}
+        self._drawn = {(batch.question, image) for batch in batches for image in batch.images}
+        self._known = {image for _, image in [*self._gold, *self._drawn]}
+        self._checks = {image for _, image in self._gold} - {image for _, image in self._drawn}
+        self._pictures: dict[str, set[str]] = defaultdict(set)
+        for file in pictures:
+            image = picture_hash(file)
+            self._known.add(image)
+            for name in (file.name, file.stem):
+                self._pictures[name.casefold()].add(image)
+
+    def resolve(self, ballots: Sequence[Ballot]) -> list[Ballot]:
+        """One file's ballots, less those for questions that the study no longer asks."""
+        unnamed = [ballot for ballot in ballots if not ballot.question]
+        implied = self._implied_question(unnamed) if unnamed else ""
+        resolved, strangers = [], []
+        for ballot in ballots:
+            name = self._names.get(column_name(ballot.question or implied))
+            if name is None:
+                if column_name(ballot.question) in self._retired:
+                    continue
+                raise InputError(
+                    f"{ballot.where}: the study has no question '{ballot.question[:80]}'. "
+                    f"It asks: {', '.join(self._questions)}."
+                )
+            image = self._pixels(ballot)
+            if image not in self._known:
+                strangers.append(ballot.where)
+            gold = ballot.gold or self._gold.get((name, image), "")
+            counts = (name, image) in self._drawn or not (gold or image in self._checks)
+            ballot = ballot._replace(
+                question=name,
+                image=image,
+                answer=self._answer(ballot, name, ballot.answer),
+                gold=self._answer(ballot, name, gold),
+                counts=ballot.counts and counts,
+            )
+            resolved.append(ballot)
+        if strangers:
+            log.warning(
+                "%s: no design has an image with this pixel hash. This vote and %d like it count "
+                "only if a set holds those exact pixels.",
+                strangers[0],
+                len(strangers) - 1,
+            )
+        return resolved
+
+    def _answer(self, ballot: Ballot, name: str, word: str) -> str:
+        answer = self._answer_for(name, word)
+        # Rejected and unfinished work is never counted, so it may hold anything.
+        counted = ballot.finished and not ballot.rejected
+        if answer is None and counted and word.casefold() not in BLANKS:
+            raise unknown_answer(ballot.where, word, name, self._questions[name])
+        return answer or ""
+
+    def _pixels(self, ballot: Ballot) -> str:
+        name = re.split(r"[/\\]|\?d=", unquote(ballot.image))[-1].partition("?")[0].casefold()
+        found = self._pictures.get(name, set())
+        if len(found) > 1:
+            raise InputError(f"{ballot.where}: several pictures among the votes are named {name}.")
+        if found:
+            return next(iter(found))
+        if PIXEL_HASH.match(ballot.image):
+            return ballot.image
+        raise InputError(
+            f"{ballot.where}: unknown image '{ballot.image[:200]}'. Name it by its pixel hash, as "
+            "`imaganation tasks` does, or put the picture that was rated in votes/images/."
+        )
+
+    def _implied_question(self, ballots: Sequence[Ballot]) -> str:
+        """The question that the form's field is named for, or that the answers fit best."""
+        fields = {column_name(ballot.field) for ballot in ballots}
+        if len(fields) == 1 and fields <= self._names.keys():
+            return fields.pop()
+        words = {ballot.answer for ballot in ballots}
+        fit = {n: sum(bool(self._answer_for(n, word)) for word in words) for n in self._questions}
+        best = [name for name in fit if fit[name] == max(fit.values())]
+        if len(best) == 1 or (best and not any(fit.values())):
+            return best[0]
+        raise InputError(
+            f"{ballots[0].where}: cannot tell which question this file answers "
+            f"({', '.join(best) or 'the study has none'}). Add a column `question`, or "
+            "`Input.question` to a results file."
+        )
