@@ -4,7 +4,7 @@ TORCH ?= torch==2.13.0
 BIN := .venv/bin
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: install demo test test-slow lint lock
+.PHONY: install demo test test-slow lint docs lock
 
 install: .venv/installed
 
@@ -31,6 +31,9 @@ lint: install
 	$(BIN)/mypy
 	$(BIN)/snakefmt --check Snakefile rules
 	$(BIN)/snakemake --lint
+
+docs: install
+	$(BIN)/python -m imaganation.study.config.reference > docs/config.md
 
 # Add UPGRADE=--upgrade to move every package to its newest release.
 lock: install

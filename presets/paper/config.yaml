@@ -14,6 +14,8 @@ crawl:
 faces:
   size: 64
   crop: paper
+  fallback: none
+  group_photos: largest
 
 gans:
   dcgan: { seeds: [1, 2, 3], epochs: 50 }
