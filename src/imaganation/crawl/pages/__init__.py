@@ -1,0 +1,1 @@
+"""What a page holds, as pure functions of its HTML. Nothing here touches the network."""

@@ -1,0 +1,180 @@
+"""Which pictures of a list are portraits, judged by what repeats and by the text around them."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import islice
+from posixpath import dirname
+
+from imaganation.crawl.addresses import PEOPLE_PATH, is_page, off_topic, page_key, same_institution
+from imaganation.crawl.pages.document import (
+    Document,
+    Element,
+    enclosing_link,
+    names_in,
+    outline,
+    text_of,
+    texts,
+)
+from imaganation.crawl.pages.pictures import Picture
+from imaganation.crawl.pages.wording import DATE, PROFILE_LINK, ROLE, name_words
+
+
+@dataclass
+class Card:
+    """A picture, and the largest element around it that holds no other."""
+
+    picture: Picture
+    box: Element
+    name: frozenset[str] = field(default_factory=frozenset)
+    link: Element | None = None
+    has_role: bool = False
+    is_teaser: bool = False
+
+
+def make_cards(page: Document, pictures: Sequence[Picture], start: str) -> list[Card]:
+    pictures = _one_per_person(pictures)
+    held = _count_held(pictures)
+    cards = []
+    for picture in pictures:
+        boxes = [picture.element]
+        for outer in picture.element.iterancestors():
+            if held[outer] > 1 or outer.tag in ("body", "main", "html"):
+                break
+            boxes.append(outer)
+        cards.append(_describe(page, picture, boxes, start))
+    return cards
+
+
+def portrait_cards(cards: Sequence[Card]) -> list[Card]:
+    """Whole groups stand or fall, so that an unusual name or a missing title loses no one."""
+    groups = defaultdict(list)
+    for card in cards:
+        groups[outline(card.picture.element)].append(card)
+    kept: list[Card] = []
+    unsure: list[list[Card]] = []
+    for group in groups.values():
+        plain = [card for card in group if not (card.is_teaser or card.picture.is_banner)]
+        if len(plain) * 2 <= len(group):
+            # New members are often introduced by a link to a news story.
+            kept += [card for card in plain if card.name and card.has_role]
+            continue
+        plain = [card for card in group if not card.is_teaser or (card.name and card.has_role)]
+        if len(plain) == 1:
+            personal = bool(plain[0].name) and plain[0].has_role
+        else:
+            personal = sum(bool(card.name) or card.has_role for card in plain) * 2 >= len(plain)
+        if personal:
+            kept += plain
+        else:
+            unsure.append(plain)
+    folders = {_folder(card) for card in kept} - {None}
+    certain = len(kept)
+    for group in unsure:
+        if len(group) > max(certain, 1):
+            kept += group
+        else:
+            kept += [c for c in group if (c.name or c.has_role) and _folder(c) in folders]
+    chosen = set(map(id, kept))
+    return [card for card in cards if id(card) in chosen]
+
+
+def may_be_profile(page: Document, url: str | None, start: str) -> bool:
+    return (
+        url is not None
+        and is_page(url)
+        and same_institution(url, start)
+        and not off_topic(url, start)
+        and page_key(url) not in (page_key(page.url), page_key(start))
+    )
+
+
+def _folder(card: Card) -> str | None:
+    return dirname(card.picture.key.partition("?")[0]) if card.picture.key else None
+
+
+def _count_held(pictures: Sequence[Picture]) -> Counter[Element]:
+    return Counter(
+        box for picture in pictures for box in (picture.element, *picture.element.iterancestors())
+    )
+
+
+def _one_per_person(pictures: Sequence[Picture]) -> list[Picture]:
+    """Fold a card's second picture, such as the one for hovering or for phones, into its first."""
+    held = _count_held(pictures)
+    kept: list[Picture] = []
+    for picture in pictures:
+        if kept and _same_card(kept[-1], picture, held):
+            # A picture inside another's background is the portrait, on a frame.
+            framed = kept[-1].element in picture.element.iterancestors() and picture.urls
+            if framed or not kept[-1].urls:
+                kept[-1] = picture
+        else:
+            kept.append(picture)
+    return kept
+
+
+def _same_card(first: Picture, second: Picture, held: Counter[Element]) -> bool:
+    above = {first.element, *first.element.iterancestors()}
+    shared = next(outer for outer in second.element.iterancestors() if outer in above)
+    if held[shared] > 3 or shared.tag in ("body", "main", "html"):
+        return False
+    if shared is first.element or enclosing_link(shared) is not None:
+        return True
+    if first.key and first.key == second.key:
+        return len(names_in(shared)) <= 1
+    branches = [
+        next(box for box in (p.element, *p.element.iterancestors()) if box.getparent() is shared)
+        for p in (first, second)
+    ]
+    if held[shared] > 2 or any(any(texts(branch, 1)) for branch in branches):
+        return False
+    # Two bare pictures are one person's if the nearest text names one person and holds no more.
+    around = next((box for box in (shared, *shared.iterancestors()) if any(texts(box, 1))), shared)
+    alts = {name_words(first.alt), name_words(second.alt)} - {frozenset()}
+    return held[around] == 2 and len(alts) <= 1 and len(names_in(around)) == 1
+
+
+def _describe(page: Document, picture: Picture, boxes: list[Element], start: str) -> Card:
+    card = Card(picture, boxes[-1])
+    worded = [box for box in boxes if any(texts(box, 1))]
+    # Where others in its row have no picture, the largest box holds their names too.
+    for box in worded[:4]:
+        if names := names_in(box):
+            card.name = names[0]
+            break
+    card.name = card.name or name_words(picture.alt)
+    text = text_of(card.box) if worded else _following_text(card.box)
+    card.has_role = bool(ROLE.search(f"{picture.alt} {text}"))
+    anchors = list(islice(card.box.iter("a"), 20))
+    if (around := enclosing_link(picture.element)) is not None:
+        anchors.insert(0, around)
+    links = [(anchor, url) for anchor in anchors if (url := page.link(anchor))]
+    ranked = [
+        (rank, anchor)
+        for anchor, url in links
+        if may_be_profile(page, url, start) and (rank := _link_rank(anchor, url, card, around))
+    ]
+    card.link = max(ranked, key=lambda entry: entry[0])[1] if ranked else None
+    card.is_teaser = card.link is None and (
+        (bool(links) and off_topic(links[0][1], start))
+        or (len(text) < 400 and bool(DATE.search(text)))
+    )
+    return card
+
+
+def _link_rank(anchor: Element, url: str, card: Card, around: Element | None) -> int:
+    text = text_of(anchor, 4)
+    name = name_words(text)
+    if anchor is around:
+        return 4
+    if name:
+        return 3 if name == card.name else 0
+    return 2 * bool(PROFILE_LINK.search(text)) or bool(PEOPLE_PATH.search(url))
+
+
+def _following_text(element: Element) -> str:
+    """The text beside a picture that has no box of its own, as in a run of biographies."""
+    beside = [element.getprevious(), *islice(element.itersiblings(), 2)]
+    bare = [other for other in beside if other is not None and other.find(".//img") is None]
+    return " ".join([(element.tail or "")[:500], *(text_of(other, 6) for other in bare)])
