@@ -1,0 +1,31 @@
+"""Sample grids as PNG files, written without an imaging library."""
+
+import struct
+import zlib
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from imaganation.files import write_bytes
+
+COLUMNS = 8
+
+
+def write_grid(path: Path, images: NDArray[np.uint8], description: str) -> None:
+    images = np.pad(images, [(0, -len(images) % COLUMNS), (1, 1), (1, 1), (0, 0)])
+    _, height, width, _ = images.shape
+    lines = images.reshape(-1, COLUMNS, height, width * 3).swapaxes(1, 2)
+    lines = lines.reshape(-1, COLUMNS * width * 3)
+    unfiltered = np.pad(lines, [(0, 0), (1, 0)])
+    chunks = [
+        b"IHDR" + struct.pack(">IIBBBBB", COLUMNS * width, len(lines), 8, 2, 0, 0, 0),
+        b"tEXtDescription\0" + description.encode("latin-1"),
+        b"IDAT" + zlib.compress(unfiltered.tobytes()),
+        b"IEND",
+    ]
+    framed = (
+        struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk))
+        for chunk in chunks
+    )
+    write_bytes(path, b"\x89PNG\r\n\x1a\n" + b"".join(framed))

@@ -1,0 +1,146 @@
+"""Layers that are torch's own until `tune` switches them to faster forms of the same function."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from imaganation.gans import kernels
+from imaganation.gans.kernels import Geometry
+
+Network = TypeVar("Network", bound=nn.Module)
+
+
+class Tunable:
+    tuned = False
+
+
+def tune(network: Network) -> Network:
+    for layer in network.modules():
+        if isinstance(layer, Tunable):
+            layer.tuned = True
+    return network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+
+class Conv(nn.Conv2d, Tunable):
+    """`nn.Conv2d` with a square kernel, no groups and no dilation."""
+
+    def forward(self, x: Tensor) -> Tensor:
+        if not self.tuned:
+            return super().forward(x)
+        padding = int(self.padding[0])
+        if self.padding_mode != "zeros":
+            x, padding = functional.pad(x, [padding] * 4, self.padding_mode), 0
+        return conv(x, self.weight, self.bias, self.stride[0], padding)
+
+
+class ConvTranspose(nn.ConvTranspose2d, Tunable):
+    """`nn.ConvTranspose2d` with a square kernel, no groups and no dilation."""
+
+    def forward(self, y: Tensor) -> Tensor:  # type: ignore[override]
+        if not self.tuned:
+            return super().forward(y)
+        stride, padding, extra = self.stride[0], int(self.padding[0]), self.output_padding[0]
+        return conv_transpose(y, self.weight, self.bias, stride, padding, extra)
+
+
+def conv(x: Tensor, w: Tensor, bias: Tensor | None, stride: int, padding: int) -> Tensor:
+    shape = Geometry(w.shape[2], stride, padding, (x.shape[2], x.shape[3]))
+    return _biased(_Convolve.apply(*_autocast(x, w), shape), bias)
+
+
+def conv_transpose(
+    y: Tensor, w: Tensor, bias: Tensor | None, stride: int, padding: int, extra: int = 0
+) -> Tensor:
+    height, width = ((n - 1) * stride - 2 * padding + w.shape[2] + extra for n in y.shape[2:])
+    shape = Geometry(w.shape[2], stride, padding, (height, width))
+    return _biased(_Spread.apply(*_autocast(y, w), shape), bias)
+
+
+def _biased(x: Tensor, bias: Tensor | None) -> Tensor:
+    return x if bias is None else x.add_(bias.to(x.dtype).view(-1, 1, 1))
+
+
+def _autocast(x: Tensor, w: Tensor) -> tuple[Tensor, Tensor]:
+    """Autocast does not reach a custom function's backward pass, so cast before it."""
+    device = "cuda" if x.is_cuda else "cpu"
+    if not torch.is_autocast_enabled(device):
+        return x, w
+    dtype = torch.get_autocast_dtype(device)
+    return x.to(dtype), w.to(dtype)
+
+
+@contextmanager
+def input_gradients_only() -> Iterator[None]:
+    """Skip the weights' gradients. A custom function cannot see that `autograd.grad` drops them."""
+    _Product.with_weights = False
+    try:
+        yield
+    finally:
+        _Product.with_weights = True
+
+
+class _Product(torch.autograd.Function):
+    """Each product's derivatives are the other two, so a gradient penalty runs on them as well.
+
+    Torch's own second derivative convolves with whole feature maps as kernels, which is slow.
+    Results are detached because autograd forbids in-place work on a custom function's views.
+    """
+
+    with_weights = True
+
+    @staticmethod
+    def keep(ctx: Any, first: Tensor, second: Tensor, shape: Geometry) -> None:
+        ctx.save_for_backward(first, second)
+        ctx.shape = shape
+
+
+class _Convolve(_Product):
+    @staticmethod
+    def forward(ctx: Any, x: Tensor, w: Tensor, shape: Geometry) -> Tensor:
+        _Product.keep(ctx, x, w, shape)
+        return kernels.convolve(x, w, shape).detach()
+
+    @staticmethod
+    def backward(ctx: Any, y: Tensor) -> tuple[Tensor | None, ...]:
+        (x, w), (for_x, for_w, _) = ctx.saved_tensors, ctx.needs_input_grad
+        return (
+            _Spread.apply(y, w, ctx.shape) if for_x else None,
+            _Correlate.apply(x, y, ctx.shape) if for_w and _Product.with_weights else None,
+            None,
+        )
+
+
+class _Spread(_Product):
+    @staticmethod
+    def forward(ctx: Any, y: Tensor, w: Tensor, shape: Geometry) -> Tensor:
+        _Product.keep(ctx, y, w, shape)
+        return kernels.spread(y, w, shape).detach()
+
+    @staticmethod
+    def backward(ctx: Any, x: Tensor) -> tuple[Tensor | None, ...]:
+        (y, w), (for_y, for_w, _) = ctx.saved_tensors, ctx.needs_input_grad
+        return (
+            _Convolve.apply(x, w, ctx.shape) if for_y else None,
+            _Correlate.apply(x, y, ctx.shape) if for_w and _Product.with_weights else None,
+            None,
+        )
+
+
+class _Correlate(_Product):
+    @staticmethod
+    def forward(ctx: Any, x: Tensor, y: Tensor, shape: Geometry) -> Tensor:
+        _Product.keep(ctx, x, y, shape)
+        return kernels.correlate(x, y, shape).detach()
+
+    @staticmethod
+    def backward(ctx: Any, w: Tensor) -> tuple[Tensor | None, ...]:
+        (x, y), (for_x, for_y, _) = ctx.saved_tensors, ctx.needs_input_grad
+        return (
+            _Spread.apply(y, w, ctx.shape) if for_x else None,
+            _Convolve.apply(x, w, ctx.shape) if for_y else None,
+            None,
+        )
