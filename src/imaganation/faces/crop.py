@@ -12,8 +12,8 @@ from imaganation.study.config.faces import FaceSettings
 
 # In an aligned crop, as shares of its side: between the pupils, and from the top to the eyes.
 EYE_DISTANCE, EYE_HEIGHT = 0.26, 0.43
-# Eye distance over the distance from eyes to mouth, in a typical frontal face.
-FACE_SHAPE = 0.92
+# Eye distance over the distance from the eyes to the base of the nose, in a typical frontal face.
+FACE_SHAPE = 1.3
 PAPER_MARGINS = (-8, -20, 8, 0)  # left, top, right, bottom
 
 
@@ -29,10 +29,10 @@ class Frame:
 
     @classmethod
     def around(cls, face: Face, zoom: float) -> Self:
-        points = face.landmarks @ (1, 1j)
-        left, right = points[36:42].mean(), points[42:48].mean()
-        eyes, mouth = (left + right) / 2, (points[48] + points[54]) / 2
-        sideways, downwards = right - left, (mouth - eyes) * FACE_SHAPE
+        points = face.anchors @ (1, 1j)
+        right, left, nose = (points[0] + points[1]) / 2, (points[2] + points[3]) / 2, points[4]
+        eyes = (left + right) / 2
+        sideways, downwards = right - left, (nose - eyes) * FACE_SHAPE
         direction = sideways - 1j * downwards
         # A turned head shortens one of these lengths and a bowed head the other.
         unit = max(abs(sideways), abs(downwards), face.width / 4) * np.exp(1j * np.angle(direction))
@@ -88,9 +88,10 @@ def cut(image: Image.Image, frame: Frame, size: int) -> Image.Image:
     start = (corner - complex(held[0], held[1])) / step + complex(left, top)
     d = frame.across / step / turned
     matrix = (d.real, -d.imag, start.real, d.imag, d.real, start.imag)
-    crop = patch.transform(
-        (turned, turned), Image.Transform.AFFINE, matrix, Image.Resampling.BICUBIC
-    ).resize((size, size), Image.Resampling.LANCZOS)
+    # The faster filter's slight blur is lost in a reduction by a half or more.
+    method = Image.Resampling.BILINEAR if turned >= 1.5 * size else Image.Resampling.BICUBIC
+    crop = patch.transform((turned, turned), Image.Transform.AFFINE, matrix, method)
+    crop = crop.resize((size, size), Image.Resampling.LANCZOS)
     if left or top or right or bottom:
         outside = frame.outside(image, size)
         for radius in (0.04, 0.12):

@@ -22,7 +22,7 @@ RETRY_SIDE = 1280
 CNN_SIDES = (128, 256, 512)
 CNN_CONFIDENCE = 0.3
 CROP_SIDE = 144  # puts an aligned crop's face just above one window
-LANDMARK_WIDTH = 200
+LANDMARK_WIDTH = 160
 # A second face makes a group photo if it is this wide beside the first, and this sure.
 RIVAL_WIDTH, RIVAL_SCORE = 0.65, 0.3
 SHADOWS_LIFTED = [round(255 * (level / 255) ** 0.4) for level in range(256)]
@@ -44,12 +44,23 @@ class Face:
     @cached_property
     def landmarks(self) -> NDArray[np.float64]:
         """68 (x, y) points in iBUG order. Their model takes a second to load, so this is lazy."""
+        return self._points(68)
+
+    @cached_property
+    def anchors(self) -> NDArray[np.float64]:
+        """The corners of the eye on the right, those of the other, and the base of the nose.
+
+        Crops are aligned on these: their model is a tenth the size, and steadier on hard faces.
+        """
+        return self._points(5)
+
+    def _points(self, count: int) -> NDArray[np.float64]:
         import dlib
 
         # dlib answers in whole pixels, which is too coarse on a small face and noisy on a huge
         # one, so it sees every face at one size.
         scale = LANDMARK_WIDTH / self.width
-        margin = self.width / 2
+        margin = self.width / 3
         region = np.add(self.box, [-margin, -margin, margin, margin])
         left, top, right, bottom = np.clip(region, 0, self.image.size * 2).astype(int).tolist()
         patch = self.image.crop((left, top, right, bottom)).convert("L")
@@ -57,7 +68,7 @@ class Face:
         factor = np.divide(patch.size, (right - left, bottom - top))
         corners = (np.reshape(self.box, (2, 2)) - (left, top)) * factor
         box = dlib.rectangle(*corners.round().astype(int).ravel().tolist())
-        points = [(p.x, p.y) for p in models.landmarks()(np.asarray(patch), box).parts()]
+        points = [(p.x, p.y) for p in models.landmarks(count)(np.asarray(patch), box).parts()]
         return np.add(points, 0.5) / factor + (left, top)
 
 

@@ -39,7 +39,7 @@ def cnn() -> Any:
 
 
 @cache
-def landmarks() -> Any:
+def landmarks(points: int) -> Any:
     import dlib
 
-    return dlib.shape_predictor(_model_file("shape_predictor_68_face_landmarks.dat"))
+    return dlib.shape_predictor(_model_file(f"shape_predictor_{points}_face_landmarks.dat"))

@@ -59,14 +59,13 @@ def screen(entry: Entry, settings: FaceSettings) -> Screened:
 
 def _flat_share(image: Image.Image, colours: int) -> float:
     """The share of an image that its few commonest colours cover, give or take JPEG's noise."""
-    pixels = np.asarray(image.resize((32, 32), Image.Resampling.NEAREST), np.int32).reshape(-1, 3)
+    pixels = np.asarray(image.resize((24, 24), Image.Resampling.NEAREST), np.int32).reshape(-1, 3)
     left = pixels
     for _ in range(colours):
         if len(left):
-            _, first, counts = np.unique(
-                left // 4 @ (4096, 64, 1), return_index=True, return_counts=True
-            )
-            left = left[np.abs(left - left[first[counts.argmax()]]).max(axis=1) > 4]
+            shades = left.sum(axis=1)
+            commonest = left[(shades == np.bincount(shades).argmax()).argmax()]
+            left = left[np.abs(left - commonest).max(axis=1) > 4]
     return 1 - len(left) / len(pixels)
 
 

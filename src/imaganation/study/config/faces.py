@@ -36,7 +36,7 @@ class FaceSettings(Section):
     """What to do with a photograph whose second face is nearly as large as its first."""
 
     duplicates: Literal["drop", "keep"] = "drop"
-    """What to do with further copies of a photograph. `drop` keeps the copy with the most detail."""
+    """What to do with copies of one photograph. `drop` keeps the one with the largest face."""
 
     placeholder_uses: int = Field(5, ge=2)
     """A file that one site or folder uses this many times is a placeholder, even with a face."""
