@@ -90,6 +90,11 @@ def _match_stored(service: Service, images: Sequence[Path]) -> tuple[Answers, in
         for name in (row.id, row.sha256)
         if name in stored
     }
+    if stored and not matched:
+        raise InputError(
+            "services: none of the stored responses is about an image of this study. Each needs "
+            "the very file that the study was given beside it, or that image's id as its name."
+        )
     unmatched = set(map(id, stored.values())) - set(map(id, matched.values()))
     return {image: service.read(reply) for image, reply in matched.items()}, len(unmatched)
 
