@@ -8,6 +8,7 @@ from PIL import Image, ImageFilter
 
 from imaganation.imageset import Arm, Entry, choose, read_images, read_index, read_info, write_set
 from imaganation.labels.machine.sharpness import SIDE, sharpness
+from imaganation.labels.machine.window import WHOLE, confine, overlap
 
 MEASURED = 300
 # In pixels of a 64-pixel crop. Past this no face is left to label.
@@ -17,15 +18,19 @@ MAX_BLUR = 4.0
 def degrade(real: Arm, generated: Sequence[Arm], out: Path, *, count: int | None) -> None:
     """Write `count` real images, blurred until their median sharpness is the generator's.
 
-    A generator that is as sharp as the real set gets no blur. The set's info says how much.
+    A generator that is as sharp as the real set gets no blur. One whose images were framed more
+    tightly than the crop passes its framing on too. The set's info says how much of each.
     """
-    samples = [entry for arm in generated for entry in _some(arm.images, MEASURED)]
+    samples = (entry for arm in generated for entry in _some(arm.images, MEASURED))
     target = float(np.median([sharpness(entry.image()) for entry in samples]))
-    blur = _blur_to_reach(target, [entry.image() for entry in _some(real.images, MEASURED)])
-    info = {"drawn": read_info(real.images).get("drawn", False), "blur": blur}
+    window = overlap(read_info(arm.images).get("window", WHOLE) for arm in generated)
+    measured = [confine(entry.image(), window) for entry in _some(real.images, MEASURED)]
+    blur = _blur_to_reach(target, measured)
+    info = {"drawn": read_info(real.images).get("drawn", False), "blur": blur, "window": window}
     with write_set(out, info=info) as degraded:
         for entry in _some(real.images, count):
-            degraded.add(Entry.of(entry.id, _blurred(entry.image(), blur), parent_id=entry.id))
+            image = _blurred(confine(entry.image(), window), blur)
+            degraded.add(Entry.of(entry.id, image, parent_id=entry.id))
 
 
 def _some(images: Path, count: int | None) -> Iterator[Entry]:

@@ -6,8 +6,10 @@ from pydantic import Field, model_validator
 
 from imaganation.study.config.base import Section
 
-# Raise it when the same image and settings give other numbers.
+# Raise the first when the same image and settings give other features, and the second when the
+# same folder gives other crops in `audit` or under `external`.
 FEATURES_VERSION = 1
+NORMALISE_VERSION = 1
 SIMPLE = "simple"
 DINOV2 = "facebook/dinov2-small"
 PINNED = {DINOV2: "ed25f3a31f01632728cabb09d1542f84ab7b0056"}

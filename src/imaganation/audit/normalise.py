@@ -1,0 +1,69 @@
+"""Turn a folder from any generator into a set of crops that can be compared with another."""
+
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from PIL import Image
+
+from imaganation.audit.forms import ALIKE, Treatment, form_of
+from imaganation.audit.survey import frame_of, survey
+from imaganation.faces import Face, Frame, crop_face, cut
+from imaganation.imageset import Entry, read_images, read_info, write_set
+from imaganation.labels.machine import WHOLE, confine
+from imaganation.study.config.faces import FaceSettings
+
+
+def normalise_set(source: Path, out: Path, settings: FaceSettings) -> None:
+    """Crop a folder or set as a study's real images are. Repeats stay, and so do non-faces.
+
+    A study's real set cannot be changed to suit the folder. So if the folder is framed more
+    tightly, the set's info says so, and the blur control takes on that framing.
+    """
+    found = survey(source, settings)
+    window = form_of(found).window if settings.crop == "aligned" else WHOLE
+    write_crops(source, found, Treatment(), out, settings, {"window": window})
+
+
+def write_crops(
+    source: Path,
+    found: pd.DataFrame,
+    treatment: Treatment,
+    out: Path,
+    settings: FaceSettings,
+    info: dict[str, Any] | None = None,
+) -> None:
+    drawn = {"drawn": read_info(source).get("drawn", False)}
+    with write_set(out, info=drawn | (info or {})) as crops:
+        for entry, row in zip(read_images(source), found.itertuples(), strict=True):
+            if row.readable:
+                crop = _crop(entry.image(), row, treatment, settings)
+                crops.add(Entry.of(entry.id, crop, parent_id=entry.id))
+
+
+def _crop(
+    image: Image.Image, row: Any, treatment: Treatment, settings: FaceSettings
+) -> Image.Image:
+    if settings.crop == "paper" and row.found:
+        return crop_face(
+            image, Face(image, (row.left, row.top, row.right, row.bottom), 0), settings
+        )
+    frame = frame_of(row)
+    # The whole picture is shrunk and compressed before it is turned and cut, because that is the
+    # order in which these things happened to the poorest set.
+    if treatment.compression and treatment.compress_at:
+        image, frame = _shrunk(image, frame, treatment.compress_at)
+        image = treatment.compression.apply(image)
+    if treatment.shrink_to:
+        image, frame = _shrunk(image, frame, treatment.shrink_to)
+    return confine(cut(image, frame, settings.size), treatment.window)
+
+
+def _shrunk(image: Image.Image, frame: Frame, detail: int) -> tuple[Image.Image, Frame]:
+    scale = detail / abs(frame.across)
+    if scale * ALIKE > 1:
+        return image, frame
+    width, height = (max(1, round(side * scale)) for side in image.size)
+    x, y = frame.centre.real * width / image.width, frame.centre.imag * height / image.height
+    small = image.resize((width, height), Image.Resampling.LANCZOS, reducing_gap=3.0)
+    return small, Frame(complex(x, y), frame.across * scale)
