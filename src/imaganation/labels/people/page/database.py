@@ -56,7 +56,7 @@ def create(path: Path) -> None:
 
 
 @contextmanager
-def connect(path: Path) -> Iterator[sqlite3.Connection]:
+def connect(path: Path, *, write: bool = False) -> Iterator[sqlite3.Connection]:
     """One transaction, which is on disk when the block ends.
 
     The file is opened anew each time, since `dvc checkout` or `rsync` may have replaced it.
@@ -67,7 +67,7 @@ def connect(path: Path) -> Iterator[sqlite3.Connection]:
         connection.row_factory = sqlite3.Row
         # FULL would not sync the journal's removal, which is what commits a transaction.
         connection.execute("PRAGMA synchronous = EXTRA")
-        connection.execute("BEGIN")
+        connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
         yield connection
 
 

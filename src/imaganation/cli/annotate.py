@@ -1,0 +1,37 @@
+"""`imaganation annotate`: serve the rating page."""
+
+from pathlib import Path
+
+import click
+
+from imaganation.cli._rating import rating_option, votes_option
+
+
+@click.command("annotate")
+@click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
+@click.option(
+    "--port",
+    type=click.IntRange(0, 65535),
+    default=8000,
+    show_default=True,
+    help="0 picks a free port.",
+)
+@click.option("--raters", is_flag=True, help="List who took part, as CSV, and do not serve.")
+@rating_option
+@votes_option
+def command(host: str, port: int, raters: bool, rating: Path, votes: Path) -> None:
+    """Serve the page on which people rate this study's images.
+
+    Votes go to votes/page.sqlite, where the next run of the study finds them.
+    """
+    from imaganation.labels.people.page.desk import Desk
+    from imaganation.labels.people.page.server import serve
+    from imaganation.study import load_config
+
+    desk = Desk(rating, votes, load_config(Path("config.yaml")).people)
+    if raters:
+        # An id has no comma or quote and starts with a letter or digit, so it needs no escaping.
+        for row in [("rater", "status", "batches"), *desk.standings()]:
+            click.echo(",".join(map(str, row)))
+    else:
+        serve(desk, host, port, lambda url: click.echo(f"The rating page is at {url}"))
