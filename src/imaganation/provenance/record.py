@@ -14,8 +14,9 @@ from typing import Any
 
 from imaganation import __version__
 from imaganation.errors import InputError, require_format
-from imaganation.files import file_sha256, write_json
+from imaganation.files import digest, file_sha256, write_json
 from imaganation.folders import visible_files
+from imaganation.provenance.private import keep_private_tables
 from imaganation.study.layout import RECORD
 from imaganation.study.steps import Step
 
@@ -58,7 +59,18 @@ def write_record(step: Step, out: Path, started: float) -> None:
         "seconds": round(time.time() - started, 1),
         "cpu_seconds": round(sum(part.ru_utime + part.ru_stime for part in usage), 1),
     }
-    write_json(out / RECORD, record)
+    if out == Path(step.folder):
+        keep_private_tables(out)
+    save_record(out, record)
+
+
+def save_record(folder: Path, record: dict[str, Any]) -> None:
+    write_json(folder / RECORD, record | {"checksum": checksum(record)})
+
+
+def checksum(record: dict[str, Any]) -> str:
+    """Shows an edit even after a later run has listed the edited record in its manifest."""
+    return digest({name: value for name, value in record.items() if name != "checksum"})
 
 
 def read_record(folder: Path) -> dict[str, Any]:
