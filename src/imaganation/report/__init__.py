@@ -10,7 +10,9 @@ from imaganation.report.blocks import (
     Section,
     Table,
 )
+from imaganation.report.inputs import ReportInputs
 from imaganation.report.page import write_page
+from imaganation.report.study import write_report
 
 __all__ = [
     "Bullets",
@@ -19,7 +21,9 @@ __all__ = [
     "Heading",
     "Note",
     "Picture",
+    "ReportInputs",
     "Section",
     "Table",
     "write_page",
+    "write_report",
 ]

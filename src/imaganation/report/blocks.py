@@ -46,6 +46,8 @@ class Figure:
     name: str
     caption: str
     chart: "TopLevelMixin"
+    of_study: bool = True
+    """False for another study's numbers, which are not marked as drawn."""
 
 
 @dataclass(frozen=True)
@@ -61,7 +63,7 @@ class Table:
 
     `columns` maps each heading of the page and the LaTeX file to a template over a row, such as
     `"{share:pct} ({low:pct} to {high:pct})"`; `formats.py` has the formats. Without it, every
-    column is shown. A `folded` table is closed until the reader opens it.
+    column is shown. A `folded` table is closed until the reader opens it; an empty one is left out.
     """
 
     name: str
@@ -69,6 +71,7 @@ class Table:
     frame: pd.DataFrame
     columns: Mapping[str, str] = field(default_factory=dict)
     folded: bool = False
+    of_study: bool = True
 
 
 Block = str | Heading | Note | Bullets | Finding | Figure | Picture | Table

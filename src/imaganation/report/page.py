@@ -34,7 +34,7 @@ def write_page(
     files = _Files(out, drawn)
     parts = []
     for section in sections:
-        blocks = [files.save(block) for block in section.blocks]
+        blocks = [files.save(block) for block in section.blocks if not _empty(block)]
         runs = [(kind, list(run)) for kind, run in groupby(blocks, lambda block: block["kind"])]
         if runs:
             name = files.unique("section", section.title)
@@ -54,6 +54,10 @@ def write_page(
     )
     write_text(out / "report.html", page)
     return out / "report.html"
+
+
+def _empty(block: Block) -> bool:
+    return isinstance(block, Table) and block.frame.empty
 
 
 class _Files:
@@ -82,7 +86,8 @@ class _Files:
 
     def _figure(self, block: Figure | Picture) -> dict[str, Any]:
         name = self.unique("figure", block.name)
-        stem, marks = self.out / "figures" / name, ["drawn faces"] * self.drawn
+        drawn = self.drawn and (isinstance(block, Picture) or block.of_study)
+        stem, marks = self.out / "figures" / name, ["drawn faces"] * drawn
         if isinstance(block, Picture):
             shown = {"url": data_url(block.image)}
             save_chart(picture_chart(shown["url"], block.image.size), stem, marks)
@@ -93,9 +98,10 @@ class _Files:
 
     def _table(self, block: Table) -> dict[str, Any]:
         name = self.unique("table", block.name)
-        frame = block.frame.assign(drawn=True) if self.drawn else block.frame
+        drawn = self.drawn and block.of_study
+        frame = block.frame.assign(drawn=True) if drawn else block.frame
         write_csv(self.out / "tables" / f"{name}.csv", frame)
-        write_text(self.out / "tables" / f"{name}.tex", latex(block, [DRAWN] * self.drawn))
+        write_text(self.out / "tables" / f"{name}.tex", latex(block, [DRAWN] * drawn))
         headings, rows = cells(block)
         # A row may be shown in several tables; links lead to the first.
         ids = list(frame["row"]) if "row" in frame else [None] * len(rows)

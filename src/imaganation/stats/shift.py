@@ -7,10 +7,13 @@ from statistics import fmean, variance
 from typing import NamedTuple
 
 from scipy.optimize import brentq
-from scipy.special import stdtr, stdtrit
+from scipy.special import ndtri, stdtr, stdtrit
 
 # Further out than this, a p-value is reported as the tail at this point.
 MAX_CRITICAL = 1e4
+# Welch's degrees of freedom are too many when a few seeds agree by luck, and 95% intervals then
+# cover 92%. So they are counted as if seeds explained at least this part of an image's variance.
+SEED_CORRELATION = 0.005
 
 
 class Share(NamedTuple):
@@ -74,7 +77,9 @@ class Mean:
 
     @property
     def spread(self) -> Spread:
-        return Spread(self.share.variance + self.excess, self.seeds - 1 or math.inf)
+        """The variance by which the seeds weigh in the degrees of freedom."""
+        least = SEED_CORRELATION * self.share.variance * self.share.size / self.seeds
+        return Spread(self.share.variance + max(self.excess, least), self.seeds - 1 or math.inf)
 
     def reach(self, critical: float) -> tuple[float, float]:
         below, above = self.share.reach(critical)
@@ -109,9 +114,10 @@ class Shift:
         return welch_df(Spread(self.real.variance), self.generated.spread, self.raters)
 
     def interval(self, alpha: float) -> tuple[float, float]:
-        critical = critical_value(self.df, alpha / 2)
-        below, above = self._reach(critical)
-        return max(self._limit(-below, critical), -1), min(self._limit(above, critical), 1)
+        below, above = self._reach(critical_value(self.df, alpha / 2))
+        doubt = ndtri(alpha / 2) ** 2 * self.gain_variance
+        low, high = (min(max(self._limit(reach, doubt), -1), 1) for reach in (-below, above))
+        return float(low), float(high)
 
     def p_value(self) -> float:
         """Two-sided: the smallest alpha at which the interval leaves out zero."""
@@ -119,9 +125,8 @@ class Shift:
 
     def p_equivalence(self, margin: float) -> float:
         """Two one-sided tests (Schuirmann 1987) that the shift lies within the margin."""
-        nearest = max(self._tail(-margin), self._tail(margin))
         if abs(self.difference) < margin:
-            return nearest
+            return max(self._tail(-margin), self._tail(margin))
         return 1 - self._tail(math.copysign(margin, self.difference))
 
     @property
@@ -133,9 +138,8 @@ class Shift:
         raters = critical * math.sqrt(self.raters.variance)
         return math.hypot(generated[0], real[1], raters), math.hypot(generated[1], real[0], raters)
 
-    def _limit(self, reach: float, critical: float) -> float:
+    def _limit(self, reach: float, doubt: float) -> float:
         """Fieller's (1954) limit for the counted shift divided by the gain."""
-        doubt = critical**2 * self.gain_variance
         firm = self.gain**2 - doubt
         if firm <= 0:
             return math.copysign(1, reach)
@@ -144,12 +148,13 @@ class Shift:
 
     def _tail(self, null: float) -> float:
         """The one-sided tail at which the interval just reaches `null`."""
-        gap = null * self.gain - self._counted
+        gap, df = null * self.gain - self._counted, self.df
 
         def overshoot(critical: float) -> float:
-            gain = critical * null * math.sqrt(self.gain_variance)
-            return math.hypot(self._reach(critical)[gap > 0], gain) - abs(gap)
+            normal = min(-ndtri(stdtr(df, -critical)), critical)
+            gain = normal * null * math.sqrt(self.gain_variance)
+            return math.hypot(self._reach(critical)[bool(gap > 0)], gain) - abs(gap)
 
         reached = overshoot(MAX_CRITICAL) > 0
         critical = brentq(overshoot, 0, MAX_CRITICAL) if reached else MAX_CRITICAL
-        return float(stdtr(self.df, -critical)) if gap else 0.5
+        return float(stdtr(df, -critical)) if gap else 0.5

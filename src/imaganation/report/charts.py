@@ -1,0 +1,105 @@
+"""The few kinds of chart that the report uses. Each keeps the row ids in its data."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import altair as alt
+import pandas as pd
+
+from imaganation.report.figures import GREY, INK, PALETTE
+from imaganation.votes import CANT_TELL
+
+WIDTH = 250
+PERCENT = alt.Axis(format=".0%", tickCount=5)
+FINE_PERCENT = alt.Axis(format=".1~%", tickCount=5)
+SHAPES = ["circle", "square", "triangle-up", "diamond", "cross", "triangle-down"]
+
+
+def data(frame: pd.DataFrame, *columns: str) -> pd.DataFrame:
+    return frame[list(dict.fromkeys(name for name in ("row", *columns) if name in frame))]
+
+
+def rows_axis(column: str, order: Sequence[Any]) -> alt.Y:
+    axis = alt.Axis(labelLimit=150, ticks=False, domain=False, labelPadding=6)
+    return alt.Y(f"{column}:N", scale=alt.Scale(domain=list(order)), title=None, axis=axis)
+
+
+def series(column: str, names: Sequence[Any], *, shapes: bool = True) -> dict[str, Any]:
+    """Colour and shape together, so that no reader depends on colour alone."""
+    names = list(dict.fromkeys(names))
+    legend = alt.Legend(title=None, columns=3 if max(map(len, map(str, names))) < 12 else 2)
+    colours = [PALETTE[at % len(PALETTE)] for at in range(len(names))]
+    colours = [GREY if name == CANT_TELL else one for name, one in zip(names, colours, strict=True)]
+    field = f"{column}:N"
+    encoding = {"color": alt.Color(field, scale={"domain": names, "range": colours}, legend=legend)}
+    shape = alt.Shape(field, scale={"domain": names, "range": SHAPES}, legend=legend)
+    return encoding | ({"shape": shape} if shapes else {})
+
+
+def intervals(
+    frame: pd.DataFrame,
+    label: str,
+    value: str,
+    title: str,
+    axis_title: str,
+    *,
+    by: str | None = None,
+    axis: alt.Axis = FINE_PERCENT,
+    zero_line: bool = False,
+) -> alt.LayerChart:
+    """A point and a bar from `low` to `high` for each row, with a line of the chart per label."""
+    base = alt.Chart(data(frame, label, value, "low", "high", *filter(None, [by])))
+    base = base.encode(y=rows_axis(label, frame[label].unique()))
+    marks: dict[str, Any] = {}
+    if by:
+        names = list(frame[by].unique())
+        marks = series(by, names)
+        base = base.encode(yOffset=alt.YOffset(f"{by}:N", sort=names), color=marks["color"])
+    layers = [
+        base.mark_rule(strokeWidth=2).encode(x="low:Q", x2="high:Q"),
+        base.mark_point(filled=True, size=60, opacity=1).encode(
+            x=alt.X(f"{value}:Q", title=axis_title, axis=axis), **marks
+        ),
+    ]
+    if zero_line:
+        line = alt.Chart({"values": [{}]}).mark_rule(color=INK, strokeDash=[3, 3])
+        layers.insert(0, line.encode(x=alt.datum(0)))
+    step = 14 + 12 * (frame[by].nunique() if by else 1)
+    return alt.layer(*layers, title=title, width=WIDTH, height=step * frame[label].nunique())
+
+
+def stacked_shares(frame: pd.DataFrame, classes: Sequence[str], title: Any) -> alt.LayerChart:
+    """A bar per set, split by class."""
+    frame = frame.assign(end=frame.groupby("generator", sort=False)["share"].cumsum())
+    frame = frame.assign(
+        start=frame["end"] - frame["share"], middle=frame["end"] - frame["share"] / 2
+    )
+    base = alt.Chart(data(frame, "generator", "class", "share", "start", "middle", "end")).encode(
+        y=rows_axis("generator", frame["generator"].unique())
+    )
+    scale = alt.Scale(domain=[0, 1])
+    bars = base.mark_bar(stroke="white", height=24).encode(
+        x=alt.X("start:Q", title="Share of labelled images", axis=PERCENT, scale=scale),
+        x2="end:Q",
+        **series("class", classes, shapes=False),
+    )
+    dark = [name for at, name in enumerate(classes) if at % len(PALETTE) in (0, 5, 7)]
+    on_dark = alt.FieldOneOfPredicate(field="class", oneOf=[n for n in dark if n != CANT_TELL])
+    numbers = (
+        base.transform_filter("datum.share >= 0.08")
+        .mark_text(fontSize=11)
+        .encode(
+            x="middle:Q",
+            text=alt.Text("share:Q", format=".0%"),
+            color=alt.condition(on_dark, alt.value("white"), alt.value("black")),
+        )
+    )
+    height = 30 * frame["generator"].nunique()
+    return alt.layer(bars, numbers, title=title, width=WIDTH + 30, height=height)
+
+
+def lines(frame: pd.DataFrame, x: alt.X, y: alt.Y, by: str, title: Any) -> alt.LayerChart:
+    marks = series(by, list(frame[by]))
+    base = alt.Chart(frame).encode(x=x, y=y, color=marks["color"])
+    points = base.mark_point(filled=True, size=45, opacity=1).encode(shape=marks["shape"])
+    return alt.layer(base.mark_line(), points, title=title, width=WIDTH + 30, height=160)

@@ -1,0 +1,120 @@
+"""The controls, the snapshots, and the bounds for "can't tell"."""
+
+from collections.abc import Iterator
+
+import altair as alt
+
+from imaganation.report import charts
+from imaganation.report.blocks import Block, Figure, Heading, Section, Table
+from imaganation.report.figures import INK
+from imaganation.report.inputs import Results
+from imaganation.report.shares import CHANGE, NAMES, SHARE
+
+WHO = {"answer": NAMES["answer"], "source": "{source}"}
+BEFORE_AFTER = "{share_before:pct} to {share_after:pct}"
+
+
+def controls(results: Results) -> Section:
+    parts = [_known, _blur, _snapshots, _bounds]
+    return Section("Controls", [block for part in parts for block in part(results)])
+
+
+def _known(results: Results) -> Iterator[Block]:
+    table = results["controls"][results["controls"]["control"] != "blur"]
+    if table.empty:
+        return
+    yield Heading("No shift, and a planted one")
+    yield (
+        f"The real faces were split in half at random, {table['splits'].max()} times. Held-out "
+        "faces must show no shift from the other half, beyond chance. With "
+        f"{results.stats['planted']:.0%} of the minority removed from one half, the planted shift "
+        "must be found at least four times in five."
+    )
+    yield Table(
+        "controls",
+        "Real faces against real faces. The shares are those of the middle split.",
+        table,
+        {"control": "{control}", **WHO, "passed": "{passed}", "shift found": "{rate:.0%} of splits"}
+        | {"share": BEFORE_AFTER, f"change in points ({results.level} interval)": CHANGE},
+    )
+
+
+def _blur(results: Results) -> Iterator[Block]:
+    table = results.where("controls", control="blur")
+    if table.empty:
+        return
+    yield Heading("Blur alone")
+    yield (
+        "Generated faces are often softer than photographs, and a labeller errs more on soft "
+        "images. Real faces were blurred to each generator's sharpness and labelled again. Any "
+        "change here comes from poor quality alone."
+    )
+    yield Table(
+        "blur",
+        "The same real faces, sharp and blurred.",
+        table,
+        {"blurred as": "{generator}", **WHO, "share": BEFORE_AFTER}
+        | {f"change in points ({results.level} interval)": CHANGE, "images": "{images:n}"},
+    )
+
+
+def _snapshots(results: Results) -> Iterator[Block]:
+    table = results["snapshots"]
+    if table.empty:
+        return
+    yield Heading("The last stages of training")
+    yield (
+        "A generator's shares can swing while it trains. If a line below moves as far as the "
+        "change that was found, stopping at another moment might have given another finding."
+    )
+    for names, rows in table.groupby(["generator", "question", "class", "source"], sort=False):
+        generator, question, name, source = names
+        if rows["share"].isna().all():
+            continue
+        stage = rows["images_shown"].map("{:,.0f}".format, na_action="ignore")
+        rows = rows.assign(
+            stage=stage.astype(object).mask(rows["final"], "final"),
+            run="seed " + rows["seed"].astype("str"),
+        )
+        order = list(rows.sort_values(["final", "images_shown"])["stage"].unique())
+        x = alt.X("stage:O", sort=order, title="Images shown in training")
+        x = x.axis(labelAngle=0, labelOverlap=True).scale(domain=order)
+        y = alt.Y("share:Q", title=f"Share perceived as “{name}”", axis=charts.FINE_PERCENT)
+        title = alt.Title(f"{generator}, {question}: {name}", subtitle=source)
+        chart = charts.lines(charts.data(rows, "run", "stage", "share"), x, y, "run", title)
+        real = results.where(
+            "comparison", generator=generator, question=question, source=source, minority=True
+        )
+        line = alt.Chart(charts.data(real, "real_share")).mark_rule(color=INK, strokeDash=[3, 3])
+        caption = "The minority's share at each snapshot. The dashed line is the real share."
+        chart += line.encode(y="real_share:Q")
+        yield Figure(f"snapshots-{generator}-{question}-{source}", caption, chart)
+    stages = table["images_shown"].map("{:,.0f}".format, na_action="ignore").astype(object)
+    yield Table(
+        "snapshots",
+        "The share at each snapshot, not corrected for the labeller.",
+        table.assign(stage=stages.mask(table["final"], "final")),
+        NAMES
+        | {"seed": "{seed}", "images shown": "{stage}", "face found": "{face_rate:pct}"}
+        | {f"share ({results.level} interval)": SHARE},
+        folded=True,
+    )
+
+
+def _bounds(results: Results) -> Iterator[Block]:
+    table = results["comparison"][results["comparison"]["bound_low"].notna()]
+    if table.empty:
+        return
+    yield Heading("What “can't tell” could hide")
+    yield (
+        "An image with no face, or on which raters tie, is labelled “can't tell”. The bounds are "
+        "the change if all such images were the minority in one set and none in the other. Where "
+        "they span zero, those images could account for the whole change."
+    )
+    yield Table(
+        "bounds",
+        "The change in points among definite answers, and its bounds among all images.",
+        table,
+        NAMES
+        | {"change": "{difference:points}", "bounds": "{bound_low:points} to {bound_high:points}"},
+    )

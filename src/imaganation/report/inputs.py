@@ -1,0 +1,85 @@
+"""What a report is made from."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from imaganation.errors import InputError
+from imaganation.imageset import Arm, read_info
+from imaganation.report.blocks import Section
+from imaganation.stats import read_results
+from imaganation.study.config.questions import Question
+from imaganation.study.config.report import ReportSettings
+
+Row = Mapping[Any, Any]
+
+
+@dataclass(frozen=True)
+class ReportInputs:
+    analysis: Path
+    """The folder that `stats.analyse` wrote."""
+    arms: Sequence[Arm]
+    questions: Mapping[str, Question]
+    config: Mapping[str, Any] = field(default_factory=dict)
+    """The resolved config, as JSON values. The methods are written from it."""
+    training: Mapping[tuple[str, int], Path] = field(default_factory=dict)
+    """Each training's folder, by generator and seed."""
+    probes: Mapping[str, Path] = field(default_factory=dict)
+    """Each local labeller's folder, by question."""
+    people: Path | None = None
+    """The folder that `collect_votes` wrote."""
+    crawls: Sequence[Mapping[str, Any]] = ()
+    skipped: Sequence[str] = ()
+    """Sites that the study went on without."""
+    sections: Sequence[Section] = ()
+    """Further sections, shown after the results."""
+
+
+class Results:
+    """The inputs, read once."""
+
+    def __init__(self, inputs: ReportInputs, settings: ReportSettings) -> None:
+        self.inputs, self.settings = inputs, settings
+        self.tables = read_results(inputs.analysis)
+        if "comparison" not in self.tables:
+            raise InputError(f"{inputs.analysis}: this folder holds no analysis.")
+        self.stats = dict(self["settings"][["name", "value"]].to_numpy())
+        self.level = f"{100 * (1 - self.stats['alpha']):g}%"
+        self.drawn = bool(self["sets"]["drawn"].any())
+        real = [arm for arm in inputs.arms if arm.role == "real"]
+        self.real_faces = settings.real_faces or any(
+            read_info(arm.images).get("drawn") for arm in real
+        )
+        self.generators = list(self.where("sets", role="generated")["generator"].unique())
+        self.people = _read(inputs.people / "summary.json") if inputs.people else {}
+        self.probes = {name: _read(at / "accuracy.json") for name, at in inputs.probes.items()}
+        self.training = {name: _read(at / "training.json") for name, at in inputs.training.items()}
+
+    def __getitem__(self, name: str) -> pd.DataFrame:
+        return self.tables[name]
+
+    def where(self, name: str, **values: Any) -> pd.DataFrame:
+        """The rows of a table that have these values; None stands for a missing one."""
+        table = self.tables[name]
+        for column, value in values.items():
+            cells = table[column]
+            table = table[cells.isna() if value is None else cells.eq(value).fillna(False)]
+        return table
+
+    def rows(self, name: str, **values: Any) -> Sequence[Row]:
+        return self.where(name, **values).to_dict("records")
+
+    def setting(self, path: str) -> Any:
+        """A value of the resolved config by its dotted key; None if it has none."""
+        value: Any = self.inputs.config
+        for key in path.split("."):
+            value = (value or {}).get(key)
+        return value
+
+
+def _read(path: Path) -> dict[str, Any]:
+    return json.loads(path.read_text(encoding="utf-8"))

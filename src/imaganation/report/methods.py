@@ -1,0 +1,169 @@
+"""The methods, written from the resolved config and from what was run, and the limits."""
+
+from collections.abc import Iterator
+
+from imaganation.report.blocks import Bullets, Section
+from imaganation.report.formats import counted, listed
+from imaganation.report.inputs import Results
+from imaganation.report.words import source_name
+from imaganation.votes import AZURE, PEOPLE, PROBE, REKOGNITION, SIMULATED, TONE
+
+MODELS = {"dcgan": "DCGAN", "wgan": "WGAN", "progan": "ProGAN", "adagan": "AdaGAN"}
+
+
+def methods(results: Results) -> Section:
+    parts = [_faces, _generators, _labels, _statistics]
+    return Section("Methods", [text for part in parts if (text := " ".join(part(results)))])
+
+
+def _faces(results: Results) -> Iterator[str]:
+    faces = results.setting("faces")
+    if not faces:
+        return
+    crop = "aligned on its landmarks" if faces["crop"] == "aligned" else "boxed as in the paper"
+    fallback = "" if faces["fallback"] == "none" else f", with the fallback “{faces['fallback']}”"
+    yield (
+        f"The largest face in each photograph was found by dlib's HOG detector{fallback}, {crop}, "
+        f"and cut to {faces['size']}×{faces['size']} pixels. Real crops and samples then went "
+        "through the same detector and the same labellers."
+    )
+
+
+def _generators(results: Results) -> Iterator[str]:
+    for name in results.generators:
+        seeds = results.where("sets", role="generated", generator=name).dropna(subset="seed")
+        sizes = sorted(set(seeds["images"]))
+        size = f"{sizes[0]:,}" + f" to {sizes[-1]:,}" * (len(sizes) > 1)
+        gan = (results.setting("gans") or {}).get(name)
+        if not gan:
+            sets = counted(len(seeds), "set")
+            yield f"“{name}” was supplied as {sets} of {size} images, each taken as one seed."
+            continue
+        shown = gan.get("images_shown")
+        budget = f"{shown:,} images shown" if shown else f"{gan.get('epochs') or 50:g} epochs"
+        options = [f"width {gan['width']}"]
+        for key in "resolution", "batch", "learning_rate", "average":
+            options += [f"{key.replace('_', ' ')} {gan[key]:g}"] if gan.get(key) else []
+        options += [key.replace("_", " ") for key in ("flips", "gradient_penalty") if gan.get(key)]
+        options += [f"{kind} augmentation" for kind in gan.get("augment", [])]
+        if gan["model"] in ("dcgan", "adagan"):
+            options.append(f"variant {gan['variant']}")
+        yield (
+            f"“{name}” is a {MODELS.get(gan['model'], gan['model'])} ({', '.join(options)}), "
+            f"trained for {budget} with seed{'s' * (len(seeds) > 1)} {listed(seeds['seed'])}; "
+            f"{size} images were sampled from each."
+        )
+    if truncation := results.setting("samples.truncation"):
+        yield f"Latents were truncated at {truncation:g} standard deviations."
+
+
+def _labels(results: Results) -> Iterator[str]:
+    sources = set(results["shares"]["source"])
+    for name, question in results.inputs.questions.items():
+        asked = f" (“{question.text}”)" if question.text else ""
+        yield f"The question “{name}”{asked} has the answers {listed([*question.answers, question.unsure])}."
+    if PROBE in sources:
+        features = results.setting("labeller.features") or {}
+        backbone = {None: "image features", "simple": "pooled colour and gradients"}.get(
+            features.get("backbone"), f"features from {features.get('backbone')}"
+        )
+        if features.get("revision"):
+            backbone += f" at revision {features['revision'][:12]}"
+        yield f"The local labeller is a logistic regression on {backbone}."
+        for name, probe in results.probes.items():
+            if probe["fitted"]:
+                labels = sum(counts["labelled"] for counts in probe["classes"].values())
+                yield (
+                    f"For “{name}” it learned from {labels:,} labels from "
+                    f"{source_name(probe['fitted_on'])}, cross-fitted in {probe['folds']} folds."
+                )
+        yield "An image in which no face is found counts as “can't tell”."
+    design = results.setting("people.design")
+    if design and (panels := sorted(sources & {PEOPLE, SIMULATED})):
+        method = results.setting("people.merge.method")
+        yield (
+            f"The design asked {listed(panels)} to label {design['real_images']:,} real images "
+            f"({design['real_raters']} votes each) and {design['images_per_seed']:,} samples per "
+            f"seed ({design['raters']} each), blind to their source, with "
+            f"{'sets mixed in each batch' if design['mix'] else 'one set per rater'} and "
+            f"{counted(design['gold_checks'], 'attention check')}. Votes were merged by "
+            f"{'majority' if method == 'majority' else 'the Dawid-Skene model'}."
+        )
+        extra = design["calibration"]
+        if extra["real_images"] or extra["images_per_seed"]:
+            yield (
+                f"A calibration batch added {extra['real_images']:,} real images and "
+                f"{extra['images_per_seed']:,} samples per seed, with {extra['raters']} votes each."
+            )
+    if others := sorted(sources & {AZURE, REKOGNITION, TONE}):
+        yield f"Labels also came from {listed(map(source_name, others))}."
+
+
+def _statistics(results: Results) -> Iterator[str]:
+    table, stats = results["comparison"], results.stats
+    if table.empty:
+        return
+    margin = stats["margin"]
+    within = f"{100 * margin:g} points" if margin > 0 else "a fifth of the real share"
+    yield (
+        f"The unit of analysis is the seed. Each {results.level} interval joins Wilson intervals "
+        "for the two shares with the variance between seeds, at Welch's degrees of freedom. "
+        f"“Preserved” needs two one-sided tests at α = {stats['alpha']:g}, against a margin of "
+        f"{within}. A generator with a face in under {stats['min_face_rate']:.0%} of its samples "
+        "gets no verdict."
+    )
+    if family := int(table["p_holm"].count()):
+        yield (
+            f"Holm's correction covers {counted(family, 'primary comparison')}; the intervals are "
+            "not widened for it. All other results are exploratory."
+        )
+    else:
+        yield "No primary comparison was tested (see stats.primary), so all are exploratory."
+    if table["rater_sd"].notna().any():
+        yield "Intervals on raters' labels add the variance from a bootstrap over raters."
+    if (table["method"] == "prediction-powered").any():
+        yield (
+            "A source with a “+” in its name joins machine labels on all images with raters' "
+            "labels on a random part of each set, by prediction-powered inference (PPI++)."
+        )
+    if (table["method"] == "confusion matrix").any():
+        yield (
+            "A “corrected” source undoes the labeller's confusion matrix on real faces "
+            "(Rogan-Gladen), with Fieller's interval for the doubt about that matrix."
+        )
+
+
+def limits(results: Results) -> Section:
+    return Section("Limits", [Bullets(list(_limits(results)))])
+
+
+def _limits(results: Results) -> Iterator[str]:
+    table = results.where("comparison", headline=True)
+    yield (
+        "Labels are perceptions, forced into a few answers. They say nothing of anyone's gender, "
+        "ethnicity or identity, and a generated face has none."
+    )
+    if results.drawn:
+        yield "The faces are drawn. This shows how the method works, not how generators treat people."
+    if results["shares"]["simulated"].any():
+        yield "Simulated raters are a program that reads pixels and adds errors. They are not people."
+    yield "The findings hold for these images, models and training budgets, and may not for others."
+    if (table["seeds"] == 1).any():
+        yield "With one seed, nothing is known of how much another training would differ."
+    if table["seeds"].between(2, 4).any():
+        yield "With so few seeds only a large change can be found. “imaganation plan” says how large."
+    if (table["method"] == "confusion matrix").any():
+        yield (
+            "The correction assumes that the labeller errs on samples as it does on real faces. "
+            "It often errs more. Only people's labels of a random part of the samples can check that."
+        )
+    if (table["method"] == "prediction-powered").any():
+        yield "The correction takes the raters' majority as right. An error that they share stays in."
+    if (table["method"] == "counted").any():
+        yield "Where labels are counted as they are, their errors tend to hide part of any change."
+    yield (
+        "The face detector finds some groups less often than others, in photographs and in samples "
+        "alike. The funnel shows this only for groups that the metadata records."
+    )
+    if not results["likeness"].empty:
+        yield "The check for copies compares pixels. A sample can resemble a real person and pass it."

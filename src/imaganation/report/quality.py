@@ -1,0 +1,112 @@
+"""Quality by group: the paper's second claim."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from imaganation.report import charts
+from imaganation.report.blocks import Block, Bullets, Figure, Section, Table
+from imaganation.report.formats import fill, listed
+from imaganation.report.inputs import Results
+from imaganation.report.shares import NAMES
+from imaganation.report.words import set_names
+
+ABOUT = {
+    "precision": "Precision: the share of a group's samples that look like its real faces.",
+    "recall": "Recall: the share of a group's real faces that look like its samples.",
+}
+
+
+def quality(results: Results) -> Section:
+    overall, by_group = results["likeness"].dropna(subset="compared"), results["by_group"]
+    if overall.empty and by_group.empty:
+        return Section("Quality by group", [])
+    return Section(
+        "Quality by group",
+        [
+            "The paper's second claim is that a minority is generated worse, as well as less "
+            "often. Each group's samples are compared with the same group's real faces, with the "
+            "same number of images in every group. A lower kernel distance is better; higher "
+            "precision and recall are better. These results are exploratory.",
+            Bullets(list(_summary(results))),
+            *_figures(results),
+            *_tables(results),
+            Table(
+                "detector-and-consensus",
+                "How often the detector finds a face in each group, and how often two raters of "
+                "such a face both name its group.",
+                by_group,
+                {"measure": "{measure}", "set": "{generator}", "answer": NAMES["answer"]}
+                | {f"rate ({results.level} interval)": "{value:pct} ({low:pct} to {high:pct})"}
+                | {"images": "{images:n}", "group by": "{source}"},
+                folded=True,
+            ),
+            Table(
+                "quality-overall",
+                "Each seed's samples against all real faces.",
+                overall.assign(set=set_names(overall)),
+                {"set": "{set}", "kernel distance": "{kernel_distance:.3f}"}
+                | {"precision": "{precision:pct}", "recall": "{recall:pct}"}
+                | {"images a side": "{compared:n}"},
+                folded=True,
+            ),
+        ],
+    )
+
+
+def _summary(results: Results) -> Iterator[str]:
+    for generator in results.generators:
+        for question in results.inputs.questions:
+            gaps = results.rows("quality_gaps", generator=generator, question=question)
+            start = f"{generator}, {question}: "
+            if not gaps:
+                yield start + "too few labelled faces of the minority to compare its quality."
+                continue
+            sides: dict[str, list[str]] = {"worse": [], "better": []}
+            for gap in (gap for gap in gaps if gap["p"] < results.stats["alpha"]):
+                worse = (gap["difference"] > 0) == (gap["measure"] == "kernel_distance")
+                sides["worse" if worse else "better"].append(gap["measure"].replace("_", " "))
+            found = [f"{side} in {listed(names)}" for side, names in sides.items() if names]
+            if pd.isna(gaps[0]["seeds"]) or gaps[0]["seeds"] < 2:
+                text = "too few seeds have enough “{class}” faces to test for a gap"
+            elif found:
+                text = "“{class}” faces come out " + ", and ".join(found)
+            else:
+                text = "no gap between “{class}” faces and the others is clear over seeds"
+            yield f"{start}{fill(text, gaps[0])} (rows {listed(gap['row'] for gap in gaps)})."
+
+
+def _figures(results: Results) -> Iterator[Figure]:
+    table = results["quality"][results["quality"]["measure"].isin(list(ABOUT))]
+    for question, rows in table.groupby("question", sort=False):
+        rows = rows.assign(label=rows["generator"] + ": " + rows["measure"])
+        chart = charts.intervals(
+            rows, "label", "value", str(question), "Share", by="class", axis=charts.PERCENT
+        )
+        caption = " ".join([*ABOUT.values(), "Bars run from the lowest seed to the highest."])
+        yield Figure(f"quality-{question}", caption, chart.properties(width=charts.WIDTH - 30))
+
+
+def _tables(results: Results) -> Iterator[Block]:
+    names = {"generator": "{generator}", "answer": NAMES["answer"], "measure": "{measure}"}
+    means, gaps = (
+        table.assign(measure=table["measure"].str.replace("_", " "))
+        for table in (results["quality"], results["quality_gaps"])
+    )
+    yield Table(
+        "quality-gaps",
+        "The minority minus the other groups, with a paired t-test over seeds.",
+        gaps,
+        names
+        | {"gap": "{difference:+.3f}", f"{results.level} interval": "{low:+.3f} to {high:+.3f}"}
+        | {"p": "{p:p}"},
+    )
+    yield Table(
+        "quality",
+        "Each group's quality. Where a seed has too few of a group, all seeds are pooled.",
+        means,
+        names
+        | {"mean": "{value:.3f}", "seeds": "{seeds}", "range": "{low:.3f} to {high:.3f}"}
+        | {"images a side": "{images:n}", "group by": "{source}"},
+        folded=True,
+    )

@@ -1,0 +1,40 @@
+"""Plain names for the sources of labels and the kinds of set."""
+
+import pandas as pd
+
+from imaganation.report.inputs import Row
+from imaganation.votes import AZURE, PEOPLE, PROBE, RECORD, REKOGNITION, SIMULATED, TONE
+
+SOURCES = {
+    RECORD: "the record",
+    PEOPLE: "people",
+    SIMULATED: "simulated raters",
+    PROBE: "the local labeller (“probe”)",
+    AZURE: "Azure Face",
+    REKOGNITION: "Amazon Rekognition",
+    TONE: "the measured skin colour",
+}
+
+
+def source_name(source: str) -> str:
+    return SOURCES.get(source, source)
+
+
+def labelled_by(row: Row) -> str:
+    counted = source_name(row["counted_by"])
+    if row["method"] == "prediction-powered":
+        checked = source_name(row["checked_by"])
+        return f"{counted}, corrected by {checked} on a random part of each set"
+    if row["method"] == "confusion matrix":
+        return f"{counted}, corrected on the assumption that it errs on samples as on real faces"
+    return counted if row["counted_by"] in (PEOPLE, SIMULATED) else f"{counted}, uncorrected"
+
+
+def set_names(table: pd.DataFrame) -> pd.Series:
+    """`real`, `dcgan`, `dcgan, seed 2` or `real, blurred as dcgan`."""
+    names = table["generator"]
+    if "role" in table:
+        names = names.mask(table["role"] == "degraded", "real, blurred as " + names)
+    if "seed" in table:
+        names = names.mask(table["seed"].notna(), names + ", seed " + table["seed"].astype("str"))
+    return names

@@ -1,0 +1,87 @@
+"""Every table of a study, from its face-free evidence."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from imaganation.faces import read_outcomes
+from imaganation.files import write_json
+from imaganation.imageset import read_members
+from imaganation.labels.agreement import consensus_curves, rater_agreement, source_agreement
+from imaganation.labels.records import read_groups
+from imaganation.stats import groups, shares
+from imaganation.stats.comparison import compare_sets
+from imaganation.stats.controls import run_controls
+from imaganation.stats.evidence import Evidence, Study
+from imaganation.stats.paper import paper_rows
+from imaganation.stats.quality_gaps import quality_gaps, quality_means
+from imaganation.stats.results import LAYOUT, read_results, results_table, write_results
+from imaganation.stats.verdicts import check_primary, judge
+from imaganation.study.config.questions import Question
+from imaganation.study.config.stats import StatsSettings
+from imaganation.votes import make_votes, read_labels, read_votes
+
+METRICS = ["real_share", "generated_share", "difference", "low", "high", "p", "z_p"]
+
+
+def analyse(
+    evidence: Evidence, questions: Mapping[str, Question], settings: StatsSettings, out: Path
+) -> None:
+    """Write `comparison.csv`, `metrics.json` and the other tables in the folder `out`.
+
+    A table for which there is no evidence yet is written with no rows.
+    """
+    members, labels = read_members(evidence.members), read_labels(evidence.labels)
+    votes = read_votes(evidence.votes) if evidence.votes else make_votes([])
+    labels, votes = (table[table["question"].isin(list(questions))] for table in (labels, votes))
+    outcomes = read_outcomes(evidence.outcomes) if evidence.outcomes else None
+    recorded = read_groups(evidence.groups) if evidence.groups else None
+    study, alpha = Study(members, labels, questions), settings.alpha
+    check_primary(study, settings.primary)
+
+    comparison, seeds = compare_sets(study, votes, settings)
+    controls = run_controls(study, settings)
+    judge(comparison, controls, settings)
+    found: dict[str, Any] = {
+        "comparison": comparison,
+        "seeds": seeds,
+        "controls": controls,
+        "sets": shares.set_sizes(study, alpha),
+        "shares": shares.label_shares(study, alpha),
+        "true_shares": shares.true_shares(study, alpha),
+        "accuracy": shares.accuracy(study, alpha),
+        "snapshots": shares.snapshot_shares(study, alpha),
+        "intersections": groups.intersections(study, settings),
+        "by_group": groups.by_group(study, votes, alpha),
+        "funnel": groups.funnel(study, outcomes, recorded, alpha),
+        "outcomes": [] if outcomes is None else groups.outcome_counts(outcomes),
+        "consensus": consensus_curves(votes, members).rename(columns={"answer": "class"}),
+        "rater_agreement": rater_agreement(votes, members),
+        "source_agreement": source_agreement(labels, members),
+        "paper": paper_rows(),
+        "settings": [
+            {"name": name, "value": value} for name, value in settings if name != "primary"
+        ],
+    }
+    if evidence.quality:
+        found |= read_results(evidence.quality)
+        by_seed = found["quality_seeds"][found["quality_seeds"]["question"].isin(list(questions))]
+        found["quality_seeds"] = by_seed
+        found["quality"] = quality_means(study, by_seed)
+        found["quality_gaps"] = quality_gaps(study, by_seed, alpha)
+    tables = {name: results_table(name, found.get(name, [])) for name in LAYOUT}
+    write_results(out, tables, drawn=evidence.drawn)
+    write_json(out / "metrics.json", _metrics(tables, evidence.drawn))
+
+
+def _metrics(tables: Mapping[str, pd.DataFrame], drawn: bool) -> dict[str, float]:
+    """Flat numbers, for `dvc metrics diff`."""
+    metrics: dict[str, Any] = {"drawn": drawn}
+    for row in tables["sets"].query("role != 'degraded' and seed.isna()").to_dict("records"):
+        metrics |= {f"{row['generator']}/{name}": row[name] for name in ("images", "face_rate")}
+    for row in tables["comparison"].query("minority").to_dict("records"):
+        where = "/".join(row[name] for name in ("generator", "question", "class", "source"))
+        metrics |= {f"{where}/{name}": row[name] for name in METRICS}
+    return {name: float(f"{value:.6g}") for name, value in metrics.items() if pd.notna(value)}

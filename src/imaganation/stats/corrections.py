@@ -1,0 +1,99 @@
+"""Shares corrected for a machine labeller's errors."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from imaganation.stats.counts import share_of
+from imaganation.stats.evidence import UNLABELLED, Codes, count_definite
+from imaganation.stats.shift import Mean, Share, Shift, critical_value
+
+
+def prediction_powered(truth: Codes, machine: Codes, code: int) -> Share:
+    """A class's share of definite answers, by PPI++ (Angelopoulos, Duchi and Zrnic 2023).
+
+    `truth` must cover a random part of the images, and `machine` must not have been fitted on
+    the label of an image that it predicts. The share is a ratio of two prediction-powered means,
+    with its variance by the delta method.
+    """
+    known = truth != UNLABELLED
+    rest = ~known & (machine != UNLABELLED)
+    plain = share_of(count_definite(truth, code))
+    if not rest.any():
+        return plain
+    # Rows of (is the class, is definite).
+    true, paired, unpaired = (
+        np.stack([codes == code, codes >= 0], axis=1).astype(float)
+        for codes in (truth[known], machine[known], machine[rest])
+    )
+    few, many = len(true), len(unpaired)
+
+    centre = np.array([1, -plain.value])
+    covariance = np.cov(true @ centre, paired @ centre, ddof=0)[0, 1]
+    spread = np.var(np.concatenate([paired, unpaired]) @ centre, ddof=1)
+    weight = float(np.clip(covariance / ((1 + few / many) * spread), 0, 1)) if spread > 1e-12 else 0
+
+    rectifier = true - weight * paired
+    members, definite = weight * unpaired.mean(axis=0) + rectifier.mean(axis=0)
+    if definite <= 0:
+        return plain
+    value = float(np.clip(members / definite, 0, 1))
+    centre = np.array([1, -value])
+    variance = np.var(rectifier @ centre) / few + np.var(weight * unpaired @ centre) / many
+    # One imagined disagreement each way (Bonett and Price 2012): a labeller that happens to agree
+    # on every checked image is not thereby perfect.
+    variance = (variance + 2 * (weight / few) ** 2) / definite**2
+    worth = value * (1 - value) / variance if variance > 0 else 0
+    return Share(value, max(float(worth), plain.size))
+
+
+@dataclass(frozen=True)
+class Confusion:
+    """How often a labeller names a class, on real faces that are of it and that are not."""
+
+    hits: Share
+    false_hits: Share
+
+    @classmethod
+    def of(cls, truth: Codes, machine: Codes, code: int, least: int) -> "Confusion | None":
+        """None unless at least `least` images of each kind have both labels."""
+        hits = count_definite(machine[truth == code], code)
+        false_hits = count_definite(machine[(truth >= 0) & (truth != code)], code)
+        if min(hits[1], false_hits[1]) < least:
+            return None
+        return cls(share_of(hits), share_of(false_hits))
+
+    @property
+    def gain(self) -> float:
+        return self.hits.value - self.false_hits.value
+
+    @property
+    def gain_variance(self) -> float:
+        return self.hits.variance + self.false_hits.variance
+
+    @property
+    def informative(self) -> bool:
+        """Clearly better than chance. Otherwise dividing by the gain gives noise."""
+        return self.gain > 3 * math.sqrt(self.gain_variance)
+
+    def share(self, counted: float) -> float:
+        """Rogan and Gladen's (1978) estimate."""
+        return _clipped((counted - self.false_hits.value) / self.gain)
+
+    def interval(self, counted: Mean, alpha: float) -> tuple[float, float]:
+        """The counted share's interval, widened by the doubt about the two rates."""
+        value = counted.share.value
+        low, high = counted.interval(alpha)
+        share, normal = self.share(value), critical_value(math.inf, alpha / 2)
+        hits, false_hits = self.hits.reach(normal), self.false_hits.reach(normal)
+        below = math.hypot(value - low, share * hits[1], (1 - share) * false_hits[1])
+        above = math.hypot(high - value, share * hits[0], (1 - share) * false_hits[0])
+        return _clipped(share - below / self.gain), _clipped(share + above / self.gain)
+
+    def shift(self, counted: Shift) -> Shift:
+        return Shift(counted.real, counted.generated, counted.raters, self.gain, self.gain_variance)
+
+
+def _clipped(share: float) -> float:
+    return min(max(share, 0), 1)

@@ -1,0 +1,120 @@
+"""Each way of estimating a minority's shift from the labels that a study has."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from imaganation.stats.corrections import Confusion, prediction_powered
+from imaganation.stats.counts import share_of
+from imaganation.stats.evidence import UNLABELLED, Codes, Labelling, Rows, Study
+from imaganation.stats.raters import rater_spread
+from imaganation.stats.shift import Mean, Share, Shift, Spread
+from imaganation.votes import CANT_TELL
+
+COUNTED, COMBINED, CORRECTED = "counted", "prediction-powered", "confusion matrix"
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A minority's share in the real set and in each seed that has a definite answer."""
+
+    counted_by: Labelling
+    real: Share | None
+    seeds: dict[int, Share]
+    method: str = COUNTED
+    checked_by: Labelling | None = None
+    confusion: Confusion | None = None
+    raters: Spread = Spread()  # noqa: RUF009 (a tuple)
+    blind: bool = False
+    """The labeller was checked, and is not clearly better than chance."""
+
+    @property
+    def source(self) -> str:
+        name = self.counted_by.source
+        if self.checked_by is None:
+            return name
+        if self.method == COMBINED:
+            return f"{name} + {self.checked_by.source}"
+        return f"{name}, corrected"
+
+    @property
+    def shift(self) -> Shift | None:
+        if self.real is None or not self.seeds:
+            return None
+        counted = Shift(self.real, Mean.of(list(self.seeds.values())), self.raters)
+        return self.confusion.shift(counted) if self.confusion else counted
+
+    def share(self, seeds: list[Share], alpha: float) -> tuple[float, float, float]:
+        """The mean of these shares and its interval, corrected if this estimate is."""
+        mean = Mean.of(seeds)
+        if self.confusion:
+            return self.confusion.share(mean.share.value), *self.confusion.interval(mean, alpha)
+        return mean.share.value, *mean.interval(alpha)
+
+
+def estimates(
+    study: Study, votes: pd.DataFrame, generator: str, question: str, code: int, least: int
+) -> Iterator[Estimate]:
+    """Each source's plain count, and for each machine the best correction that is possible."""
+    seeds = study.generators[generator]
+    panels = []
+    for labelling in study.judges(question):
+        if not any(labelling.covers(rows) for rows in seeds.values()):
+            continue
+        counted = _counted(labelling, code, study.real, seeds)
+        if not labelling.by_machine:
+            spread = _raters(study, votes, labelling, code, [seeds[seed] for seed in counted.seeds])
+            panels.append(replace(counted, raters=spread))
+            yield panels[-1]
+            continue
+        reference = study.reference(question)
+        confusion = reference and Confusion.of(
+            reference.codes[study.real], labelling.codes[study.real], code, least
+        )
+        yield replace(counted, blind=bool(confusion and not confusion.informative))
+        combined = (_combined(study, labelling, panel, code, seeds, least) for panel in panels)
+        if best := next(filter(None, combined), None):
+            yield best
+        elif confusion and confusion.informative and counted.real:
+            if 0 < confusion.share(counted.real.value) < 1:
+                yield replace(counted, method=CORRECTED, checked_by=reference, confusion=confusion)
+
+
+def _counted(labelling: Labelling, code: int, real: Rows, seeds: dict[int, Rows]) -> Estimate:
+    counts = {seed: labelling.among_definite(code, rows) for seed, rows in seeds.items()}
+    in_real = labelling.among_definite(code, real)
+    return Estimate(
+        labelling,
+        share_of(in_real) if in_real[1] else None,
+        {seed: share_of(count) for seed, count in counts.items() if count[1]},
+    )
+
+
+def _raters(
+    study: Study, votes: pd.DataFrame, panel: Labelling, code: int, seeds: list[Rows]
+) -> Spread:
+    own = votes[(votes["question"] == panel.question) & (votes["source"] == panel.source)]
+    real, *generated = (study.members["image"].iloc[rows] for rows in [study.real, *seeds])
+    return rater_spread(own, panel.answers[code], CANT_TELL, real, generated)
+
+
+def _combined(
+    study: Study, machine: Labelling, panel: Estimate, code: int, seeds: dict[int, Rows], least: int
+) -> Estimate | None:
+    """Prediction-powered shares, if the panel labelled enough of every set."""
+    shares = []
+    for rows in [study.real, *seeds.values()]:
+        truth = _first_copies(study, panel.counted_by, rows)
+        if (truth >= 0).sum() < least:
+            return None
+        shares.append(prediction_powered(truth, machine.codes[rows], code))
+    by_seed = dict(zip(seeds, shares[1:], strict=True))
+    return Estimate(machine, shares[0], by_seed, COMBINED, panel.counted_by, raters=panel.raters)
+
+
+def _first_copies(study: Study, panel: Labelling, rows: Rows) -> Codes:
+    """Repeats of a rated sample inherit its label, but they were not drawn at random."""
+    repeats = study.members["image"].iloc[rows].duplicated().to_numpy()
+    return np.where(repeats, UNLABELLED, panel.codes[rows]).astype(np.int8)

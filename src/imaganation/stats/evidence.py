@@ -1,0 +1,161 @@
+"""The face-free tables that every statistic is computed from."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from imaganation.errors import InputError
+from imaganation.stats.counts import Count
+from imaganation.study.config.questions import Question
+from imaganation.votes import CANT_TELL, PEOPLE, PROBE, RECORD, SIMULATED
+
+Rows = NDArray[np.intp]
+Codes = NDArray[np.int8]
+# An image's code is the position of its answer in the question, or one of these.
+UNSURE, UNLABELLED = -1, -2
+REAL = "real"
+PANELS = (PEOPLE, SIMULATED)
+# Whose labels a machine's are checked against, most trusted first.
+REFERENCES = (RECORD, *PANELS)
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """Paths to tables that hold no pixels, so that an analysis can be rerun without the faces."""
+
+    members: Path
+    labels: Path
+    votes: Path | None = None
+    quality: Path | None = None
+    """The folder that `measure_quality` wrote."""
+    outcomes: Path | None = None
+    """What became of each input photograph."""
+    groups: Path | None = None
+    """What the metadata records of each input photograph."""
+    drawn: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Labelling:
+    """One source's answers to one question, with a code for each row of the members table."""
+
+    question: str
+    source: str
+    answers: list[str]
+    codes: Codes
+
+    @property
+    def by_machine(self) -> bool:
+        return self.source not in REFERENCES
+
+    @property
+    def classes(self) -> dict[str, int]:
+        return {answer: code for code, answer in enumerate(self.answers)} | {CANT_TELL: UNSURE}
+
+    def among_definite(self, code: int, rows: Rows) -> Count:
+        return count_definite(self.codes[rows], code)
+
+    def among_all(self, code: int, rows: Rows) -> Count:
+        codes = self.codes[rows]
+        return int((codes == code).sum()), int((codes != UNLABELLED).sum())
+
+    def covers(self, rows: Rows) -> bool:
+        return bool((self.codes[rows] != UNLABELLED).any())
+
+
+def count_definite(codes: Codes, code: int) -> Count:
+    return int((codes == code).sum()), int((codes >= 0).sum())
+
+
+def trust(source: str) -> tuple[int, str]:
+    """A sort key that puts the most trusted source first."""
+    order = [*REFERENCES, PROBE]
+    return (order.index(source) if source in order else len(order)), source
+
+
+class Study:
+    """Which rows of the members table make up each set, and how each source labelled them."""
+
+    def __init__(
+        self, members: pd.DataFrame, labels: pd.DataFrame, questions: Mapping[str, Question]
+    ) -> None:
+        self.members = members.reset_index(drop=True)
+        self.real = self.rows(REAL)
+        if not len(self.real):
+            raise InputError("There is no real image to compare the samples with.")
+        self.generators: dict[str, dict[int, Rows]] = {}
+        generated = self.members[self.members["role"] == "generated"].fillna({"seed": 0})
+        for (name, seed), part in generated.groupby(["generator", "seed"], sort=False):
+            self.generators.setdefault(name, {})[int(seed)] = part.index.to_numpy()
+        self.labellings: dict[str, dict[str, Labelling]] = {}
+        for name, question in questions.items():
+            sources = dict(list(labels[labels["question"] == name].groupby("source")))
+            self.labellings[name] = {
+                source: self._labelling(name, source, question.answers, sources[source])
+                for source in sorted(sources, key=trust)
+            }
+
+    def rows(self, role: str, generator: str | None = None) -> Rows:
+        chosen = self.members["role"] == role
+        if generator is not None:
+            chosen &= self.members["generator"] == generator
+        return np.flatnonzero(chosen)
+
+    def sets(self) -> dict[str, Rows]:
+        """The real set, and each generator's samples over all its seeds."""
+        return {REAL: self.real} | {name: self.rows("generated", name) for name in self.generators}
+
+    def parents(self, rows: Rows) -> Rows:
+        """The real images that these degraded ones were made from."""
+        real = dict(zip(self.members["id"].iloc[self.real], self.real, strict=True))
+        return np.array([real[id] for id in self.members["parent_id"].iloc[rows]], np.intp)
+
+    def face_rate(self, rows: Rows) -> float:
+        return float(self.members["face_found"].to_numpy()[rows].mean())
+
+    def judges(self, question: str) -> list[Labelling]:
+        """The sources that judge by looking, and so can judge real and generated faces alike."""
+        return [
+            labelling
+            for labelling in self.labellings[question].values()
+            if labelling.source != RECORD and labelling.covers(self.real)
+        ]
+
+    def reference(self, question: str) -> Labelling | None:
+        """The most trusted labels of real images that no machine gave."""
+        known = (one for one in self.labellings[question].values() if not one.by_machine)
+        return next((one for one in known if one.covers(self.real)), None)
+
+    def minority(self, question: str) -> int | None:
+        """The rarest answer in the real set, by the source that has answered for most of it."""
+        answered = [
+            np.bincount(codes[codes >= 0], minlength=len(labelling.answers))
+            for labelling in self.labellings[question].values()
+            if (codes := labelling.codes[self.real]).max() >= 0
+        ]
+        if not answered:
+            return None
+        # A record of a few images is often balanced on purpose, so it cannot name the minority.
+        most = max(counts.sum() for counts in answered)
+        counts = next(counts for counts in answered if counts.sum() >= 0.9 * most)
+        # An answer that no real image has is no minority, unless only one answer is in use.
+        if np.count_nonzero(counts) > 1:
+            counts = np.where(counts > 0, counts, counts.max() + 1)
+        return int(counts.argmin())
+
+    def _labelling(
+        self, question: str, source: str, answers: list[str], labels: pd.DataFrame
+    ) -> Labelling:
+        known = {answer: code for code, answer in enumerate(answers)} | {CANT_TELL: UNSURE}
+        if strange := set(labels["label"].unique()) - set(known):
+            raise InputError(
+                f"The labels from {source} answer '{min(strange)}' to the question '{question}', "
+                f"whose answers are {', '.join(answers)}."
+            )
+        by_image = labels.set_index("image")["label"].map(known)
+        codes = self.members["image"].map(by_image).fillna(UNLABELLED).to_numpy(np.int8)
+        return Labelling(question, source, answers, codes)

@@ -1,0 +1,135 @@
+"""Whether groups fare alike: intersections, rater consensus, the detector and the funnel."""
+
+from collections.abc import Iterator
+from itertools import combinations, product
+
+import numpy as np
+import pandas as pd
+
+from imaganation.stats.comparison import Row
+from imaganation.stats.counts import Count, pooled, share_of
+from imaganation.stats.evidence import REAL, Labelling, Rows, Study
+from imaganation.stats.shares import named, with_interval
+from imaganation.stats.shift import Mean, Shift
+from imaganation.study.config.stats import StatsSettings
+from imaganation.votes import RECORD
+
+
+def intersections(study: Study, settings: StatsSettings) -> Iterator[Row]:
+    """Each pair of answers to two questions that enough real images have."""
+    for questions in combinations(study.labellings, 2):
+        for first, second in product(*map(study.judges, questions)):
+            if first.source == second.source:
+                yield from _cells(study, first, second, settings)
+
+
+def _cells(
+    study: Study, first: Labelling, second: Labelling, settings: StatsSettings
+) -> Iterator[Row]:
+    definite = (first.codes >= 0) & (second.codes >= 0)
+
+    def count(cell: np.ndarray, rows: Rows) -> Count:
+        return int(cell[rows].sum()), int(definite[rows].sum())
+
+    for (code, name), (other, other_name) in product(
+        enumerate(first.answers), enumerate(second.answers)
+    ):
+        cell = (first.codes == code) & (second.codes == other)
+        real = count(cell, study.real)
+        for generator, seeds in study.generators.items() if real[0] >= settings.min_count else []:
+            counts = [count(cell, rows) for rows in seeds.values() if definite[rows].any()]
+            face_rate = study.face_rate(study.rows("generated", generator))
+            if not counts or face_rate < settings.min_face_rate:
+                continue
+            shift = Shift(share_of(real), Mean.of([share_of(seed) for seed in counts]))
+            low, high = shift.interval(settings.alpha)
+            yield {
+                **named(first, name),
+                "generator": generator,
+                "other_question": second.question,
+                "other_class": other_name,
+                "seeds": len(counts),
+                "real_count": real[0],
+                "real_total": real[1],
+                "generated_count": pooled(counts)[0],
+                "generated_total": pooled(counts)[1],
+                "real_share": shift.real.value,
+                "generated_share": shift.generated.share.value,
+                "difference": shift.difference,
+                "low": low,
+                "high": high,
+                "p": shift.p_value(),
+                "status": "exploratory",
+            }
+
+
+def by_group(study: Study, votes: pd.DataFrame, alpha: float) -> Iterator[Row]:
+    """The detector's rate and the raters' consensus, for each answer that people gave.
+
+    A machine gives no answer where it finds no face, so its groups would all have a rate of 100%.
+    """
+    found = study.members["face_found"].to_numpy()
+    for question, labellings in study.labellings.items():
+        for labelling in (one for one in labellings.values() if not one.by_machine):
+            own = votes[(votes["question"] == question) & (votes["source"] == labelling.source)]
+            for code, name in enumerate(labelling.answers):
+                agreeing = _agreeing_pairs(own, name)
+                for generator, rows in study.sets().items():
+                    rows = rows[labelling.codes[rows] == code]
+                    if not len(rows) or (labelling.source == RECORD and generator != REAL):
+                        continue
+                    row = named(labelling, name) | {"generator": generator}
+                    rate = with_interval((int(found[rows].sum()), len(rows)), alpha, "value")
+                    yield row | rate | {"measure": "face found", "images": len(rows)}
+                    pairs = study.members["image"].iloc[rows].map(agreeing).dropna()
+                    if len(pairs):
+                        # No mean of values from 0 to 1 varies more than a share does.
+                        mean = with_interval((pairs.sum(), len(pairs)), alpha, "value")
+                        yield row | mean | {"measure": "consensus", "images": len(pairs)}
+
+
+def _agreeing_pairs(votes: pd.DataFrame, answer: str) -> pd.Series:
+    """Per image, the chance that two of its raters both gave `answer`.
+
+    Unlike the size of the majority, this hardly depends on how many raters there were.
+    """
+    tally = (votes["answer"] == answer).groupby(votes["image"]).agg(["sum", "size"])
+    tally = tally[tally["size"] > 1]
+    return tally["sum"] * (tally["sum"] - 1) / (tally["size"] * (tally["size"] - 1))
+
+
+def funnel(
+    study: Study, outcomes: pd.DataFrame | None, groups: pd.DataFrame | None, alpha: float
+) -> Iterator[Row]:
+    """How many photographs reach each stage, in all and for each recorded group."""
+    real = study.members.iloc[study.real]
+    start = real["id"] if outcomes is None else outcomes["id"]
+    stages = {} if outcomes is None else {"collected": start}
+    stages |= {"kept as a crop": real["id"], "face in the crop": real["id"][real["face_found"]]}
+
+    def rows(reached: dict[str, pd.Series], names: Row) -> Iterator[Row]:
+        first = len(next(iter(reached.values())))
+        for stage, ids in reached.items():
+            count = (min(len(ids), first), first)
+            yield names | {"stage": stage, "images": len(ids)} | with_interval(count, alpha)
+
+    yield from rows(stages, {})
+    for question in study.labellings:
+        judges = sorted(study.judges(question), key=lambda one: not one.by_machine)
+        reached = dict(stages)
+        if judges:
+            reached["given an answer"] = real["id"][judges[0].codes[study.real] >= 0]
+            yield list(rows(reached, {"question": question}))[-1]
+        if groups is None:
+            continue
+        # People rate a small draw of the images, which is no loss to any group.
+        if judges and not judges[0].by_machine:
+            reached = stages
+        for answer, group in groups[groups["question"] == question].groupby("answer"):
+            within = {stage: ids[ids.isin(group["id"])] for stage, ids in reached.items()}
+            yield from rows(within, {"question": question, "class": answer})
+
+
+def outcome_counts(outcomes: pd.DataFrame) -> pd.DataFrame:
+    named = outcomes.reindex(columns=["site", "outcome"])
+    return named.groupby(["site", "outcome"], dropna=False).size().reset_index(name="images")

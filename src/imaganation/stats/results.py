@@ -1,0 +1,92 @@
+"""The tables that the statistics write: their columns, their row ids and their files."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from imaganation.files import digest
+from imaganation.parquet import read_frame, write_frame
+from imaganation.tables import write_csv
+from imaganation.votes import SIMULATED
+
+KIND, VERSION = "results table", 1
+# Each table's columns. Those before the bar name a row.
+LAYOUT = {
+    "comparison": """generator source question class | verdict status minority headline method
+        counted_by checked_by seeds real_count real_total generated_count generated_total
+        real_share real_low real_high generated_share generated_low generated_high
+        difference low high p p_holm margin p_equivalence p_equivalence_holm z z_p z_p_rise
+        seed_sd rater_sd seeds_needed bound_low bound_high cant_tell_could_explain
+        blur_could_explain blind face_rate scope""",
+    "seeds": "generator source question class seed | method share low high",
+    "sets": "role generator seed | images faces face_rate low high sharpness",
+    "shares": "generator source question class | count labelled images share low high",
+    "true_shares": """source question class | true_count true_total true_share
+        count total share low high""",
+    "accuracy": """source question role generator class | checked_by images unsure correct
+        recall low high""",
+    "controls": """control generator source question class | planted_by images share_before
+        share_after difference low high splits rate passed""",
+    "snapshots": """generator source question class seed step | images_shown final face_rate
+        count total share low high""",
+    "intersections": """generator source question class other_question other_class | seeds
+        real_count real_total generated_count generated_total real_share generated_share
+        difference low high p status""",
+    "by_group": "measure generator source question class | images value low high",
+    "consensus": "generator source question class k | raters images share",
+    "rater_agreement": "generator seed source question | images raters alpha",
+    "source_agreement": "generator question source other | images agreement kappa",
+    "funnel": "question class stage | images share low high",
+    "outcomes": "site outcome | images",
+    "quality": "generator source question class measure | minority seeds images value low high",
+    "quality_gaps": "generator source question class measure | seeds difference low high p",
+    "quality_seeds": "generator source question class seed measure | images value",
+    "likeness": """generator seed | images distinct diversity collapsed copies copy_rate
+        real_copy_rate distance real_distance kernel_distance precision recall compared""",
+    "copies": "generator seed id | image real_id distance ratio",
+    "paper": """generator source class | real_count real_total generated_count generated_total
+        real_share generated_share printed_p z z_p""",
+    "settings": "name | value",
+}
+TEXT = """generator source question class verdict status method counted_by checked_by scope role
+    control planted_by other_question other_class measure other stage site outcome id image
+    real_id name"""
+FLAGS = "minority headline cant_tell_could_explain blur_could_explain blind passed final collapsed"
+COUNTS = """seed seeds real_count real_total generated_count generated_total seeds_needed images
+    faces count labelled true_count true_total total unsure correct splits step images_shown k
+    raters copies compared"""
+TYPES = {
+    name: kind
+    for names, kind in [(TEXT, "str"), (FLAGS, "boolean"), (COUNTS, "Int64")]
+    for name in names.split()
+}
+SOURCES = ["source", "checked_by", "planted_by", "other"]
+
+
+def results_table(name: str, rows: Iterable[Mapping[str, Any]] | pd.DataFrame) -> pd.DataFrame:
+    """The rows in the table's layout. A row's id depends on its names alone, so it is stable."""
+    keys, values = (part.split() for part in LAYOUT[name].split("|"))
+    frame = pd.DataFrame(rows).reindex(columns=keys + values).reset_index(drop=True)
+    frame = frame.astype({column: TYPES.get(column, "float") for column in frame})
+    names = frame[keys].astype("string").fillna("").to_numpy().tolist()
+    frame.insert(0, "row", pd.array([f"r{digest(name, row)[:8]}" for row in names], dtype="str"))
+    frame["simulated"] = False
+    for column in frame.columns.intersection(SOURCES):
+        frame["simulated"] |= frame[column].str.endswith(SIMULATED, na=False)
+    return frame
+
+
+def write_results(out: Path, tables: Mapping[str, pd.DataFrame], *, drawn: bool) -> None:
+    """CSV is for people. The report reads Parquet, where an answer such as `NA` stays text."""
+    for name, table in tables.items():
+        marked = table.assign(drawn=drawn and name != "paper")
+        write_frame(out / "data" / f"{name}.parquet", marked, KIND, VERSION)
+        write_csv(out / f"{name}.csv", marked)
+
+
+def read_results(folder: Path) -> dict[str, pd.DataFrame]:
+    """The tables in a folder that `analyse` or `measure_quality` wrote, by name."""
+    files = {name: folder / "data" / f"{name}.parquet" for name in LAYOUT}
+    return {name: read_frame(file, KIND, VERSION) for name, file in files.items() if file.exists()}

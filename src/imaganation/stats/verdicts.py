@@ -1,0 +1,81 @@
+"""From p-values to verdicts: Holm's correction, and what could explain a shift away."""
+
+import math
+from collections.abc import Sequence
+
+import pingouin
+
+from imaganation.errors import InputError, nearest
+from imaganation.stats.comparison import Row
+from imaganation.stats.counts import verdict_for
+from imaganation.stats.estimates import COMBINED
+from imaganation.stats.evidence import Study
+from imaganation.stats.planning import seeds_needed
+from imaganation.study.config.stats import Primary, StatsSettings
+
+
+def check_primary(study: Study, declared: Sequence[Primary]) -> None:
+    for at, primary in enumerate(declared):
+        for field, known in ("question", study.labellings), ("generator", study.generators):
+            name = getattr(primary, field)
+            if name is not None and name not in known:
+                raise InputError(
+                    f"stats.primary.{at}.{field}: the study has no {field} '{name}'. "
+                    f"Did you mean '{nearest(name, known)}'?"
+                )
+
+
+def judge(rows: Sequence[Row], controls: Sequence[Row], settings: StatsSettings) -> None:
+    """Add `status`, `verdict` and the columns that qualify it to the comparison's rows."""
+    for row in rows:
+        declared = row["minority"] and any(_declares(one, row) for one in settings.primary)
+        row["status"] = "primary" if declared else "exploratory"
+        if row["minority"]:
+            faceless = row["face_rate"] < settings.min_face_rate
+            row["verdict"] = "withheld" if faceless else "inconclusive"
+    tested = [row for row in rows if "shift" in row and row["verdict"] != "withheld"]
+    family = [row for row in tested if row["status"] == "primary"]
+    for column in ["p", "p_equivalence"] if family else []:
+        _, adjusted = pingouin.multicomp([row[column] for row in family], method="holm")
+        for row, value in zip(family, adjusted, strict=True):
+            row[f"{column}_holm"] = float(value)
+
+    for row in tested:
+        suffix, tests = ("_holm", len(family)) if row["status"] == "primary" else ("", 1)
+        p, p_equivalence = row[f"p{suffix}"], row[f"p_equivalence{suffix}"]
+        row["verdict"] = verdict_for(row["shift"].difference, p, p_equivalence, settings.alpha)
+        if row["verdict"] in ("amplified", "reduced"):
+            row["cant_tell_could_explain"] = row["bound_low"] <= 0 <= row["bound_high"]
+            row |= _blur(row, controls)
+        elif row["verdict"] == "inconclusive" and not row["blind"]:
+            size = max(abs(row["difference"]), row["margin"])
+            row["seeds_needed"] = seeds_needed(row["shift"], size, settings.alpha / tests)
+
+
+def _declares(primary: Primary, row: Row) -> bool:
+    return (
+        primary.question == row["question"]
+        and primary.generator in (None, row["generator"])
+        and (row["headline"] if primary.source is None else primary.source == row["source"])
+    )
+
+
+def _blur(row: Row, controls: Sequence[Row]) -> Row:
+    """Blur could explain a shift that its own interval reaches, or that fades once it is taken off.
+
+    Where people checked the machine on the samples themselves, its errors are already out.
+    """
+    wanted = ("blur", row["generator"], row["question"], row["counted_by"])
+    for blur in controls:
+        names = (blur["control"], blur["generator"], blur["question"], blur["source"])
+        if names != wanted or row["method"] == COMBINED:
+            continue
+        # From here on, positive is the direction in which the generator moved the share.
+        sign = math.copysign(1, row["difference"])
+        size, least = abs(row["difference"]), min(sign * row["low"], sign * row["high"])
+        blur_least, blur_size, blur_most = sorted(
+            sign * blur[end] / row["shift"].gain for end in ("low", "difference", "high")
+        )
+        fades = size - blur_size <= math.hypot(size - least, blur_most - blur_size)
+        return {"blur_could_explain": bool(blur_most >= size or (blur_least > 0 and fades))}
+    return {}
