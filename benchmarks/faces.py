@@ -44,7 +44,7 @@ def race(rounds: Sequence[Sequence[Path]]) -> None:
             import face_recognition
         except SystemExit:
             raise click.ClickException("face_recognition needs setuptools<82.") from None
-    models.hog(), models.landmarks(5)
+    models.frontal_hog(), models.landmarks(5)
     plain = ours = 0.0
     plain_found, parts, names = set(), {}, []
     with tempfile.TemporaryDirectory() as scratch:

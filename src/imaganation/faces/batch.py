@@ -38,7 +38,7 @@ def crop_all(
     if source.is_dir() and next(iter_image_files(source), None) is None:
         raise InputError(f"{source}: this folder holds no image files.")
     if cores > 1:
-        models.hog(), models.landmarks(5)
+        models.frontal_hog(), models.landmarks(5)
     ids: list[str] = []
     origins: list[str] = []
 

@@ -14,6 +14,7 @@ from imaganation.study.config.faces import FaceSettings
 EYE_DISTANCE, EYE_HEIGHT = 0.26, 0.43
 # Eye distance over the distance from the eyes to the base of the nose, in a typical frontal face.
 FACE_SHAPE = 1.3
+OVERSAMPLING = 1.15  # offsets the slight blur of rotating
 PAPER_MARGINS = (-8, -20, 8, 0)  # left, top, right, bottom
 
 
@@ -38,6 +39,11 @@ class Frame:
         unit = max(abs(sideways), abs(downwards), face.width / 4) * np.exp(1j * np.angle(direction))
         centre = eyes + 1j * unit * (0.5 - EYE_HEIGHT) / EYE_DISTANCE
         return cls(complex(centre), complex(unit / EYE_DISTANCE / zoom))
+
+    @property
+    def reach(self) -> float:
+        """How far the turned square extends from its centre, along either axis."""
+        return (abs(self.across.real) + abs(self.across.imag)) / 2
 
     def grid(self, size: int) -> np.ndarray:
         """Where the centre of each pixel of a crop lies in the photograph."""
@@ -64,34 +70,38 @@ def filled_share(image: Image.Image, face: Face, settings: FaceSettings) -> floa
     """The share of the crop that lies outside the photograph, and so was filled in."""
     if settings.crop == "paper":
         return 0.0
-    return float((Frame.around(face, settings.zoom).outside(image, 32) > 0).mean())
+    frame = Frame.around(face, settings.zoom)
+    x, y = frame.centre.real, frame.centre.imag
+    if min(x, y, image.width - x, image.height - y) >= frame.reach:
+        return 0.0
+    return float((frame.outside(image, 32) > 0).mean())
 
 
 def cut(image: Image.Image, frame: Frame, size: int) -> Image.Image:
-    # Rotation does not filter, so it is done near the source's own scale and reduced afterwards.
-    side = abs(frame.across)
-    step = max(1, int(side / size / 2))
-    turned = max(size, round(side / step))
-    reach = (abs(frame.across.real) + abs(frame.across.imag)) / 2 + 3 * step
+    # Rotation does not filter, so the photograph is first reduced to just above the crop's scale.
+    step = max(1.0, abs(frame.across) / size / OVERSAMPLING)
+    reach = frame.reach + 3 * step
     x, y = frame.centre.real, frame.centre.imag
     wanted = np.array([math.floor(v) for v in (x - reach, y - reach, x + reach + 1, y + reach + 1)])
     width, height = image.size
     held = np.clip(wanted, (0, 0, 1, 1), (width - 1, height - 1, width, height))
-    patch = image.crop(held.tolist()).reduce(step)
+    reduced = np.ceil((held[2:] - held[:2]) / step).astype(int)
+    patch = image.resize(reduced.tolist(), Image.Resampling.LANCZOS, held.tolist(), reducing_gap=3)
+    scale = reduced / (held[2:] - held[:2])
 
     # Black corners would teach a GAN which photographs were tight, and a mirror would add a
     # second chin, so the edge's colours are carried outwards and blurred.
-    left, top, right, bottom = np.ceil(np.abs(wanted - held) / step).astype(int).tolist()
+    missing = np.maximum((held - wanted) * (1, 1, -1, -1), 0) * np.tile(scale, 2)
+    left, top, right, bottom = np.ceil(missing).astype(int).tolist()
     if left or top or right or bottom:
         patch = Image.fromarray(np.pad(patch, ((top, bottom), (left, right), (0, 0)), "edge"))
-    corner = frame.centre - frame.across * (1 + 1j) / 2
-    start = (corner - complex(held[0], held[1])) / step + complex(left, top)
-    d = frame.across / step / turned
-    matrix = (d.real, -d.imag, start.real, d.imag, d.real, start.imag)
-    # The faster filter's slight blur is lost in a reduction by a half or more.
-    method = Image.Resampling.BILINEAR if turned >= 1.5 * size else Image.Resampling.BICUBIC
-    crop = patch.transform((turned, turned), Image.Transform.AFFINE, matrix, method)
-    crop = crop.resize((size, size), Image.Resampling.LANCZOS)
+    start = frame.centre - frame.across * (1 + 1j) / 2 - complex(held[0], held[1])
+    d = frame.across / size
+    matrix = np.array([(d.real, -d.imag, start.real), (d.imag, d.real, start.imag)])
+    matrix = matrix * scale[:, None] + [(0, 0, left), (0, 0, top)]
+    crop = patch.transform(
+        (size, size), Image.Transform.AFFINE, matrix.ravel().tolist(), Image.Resampling.BICUBIC
+    )
     if left or top or right or bottom:
         outside = frame.outside(image, size)
         for radius in (0.04, 0.12):

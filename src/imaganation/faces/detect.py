@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Literal
 
 import numpy as np
@@ -22,7 +22,7 @@ RETRY_SIDE = 1280
 CNN_SIDES = (128, 256, 512)
 CNN_CONFIDENCE = 0.3
 CROP_SIDE = 144  # puts an aligned crop's face just above one window
-LANDMARK_WIDTH = 160
+LANDMARK_WIDTH = 144
 # A second face makes a group photo if it is this wide beside the first, and this sure.
 RIVAL_WIDTH, RIVAL_SCORE = 0.65, 0.3
 SHADOWS_LIFTED = [round(255 * (level / 255) ** 0.4) for level in range(256)]
@@ -102,30 +102,35 @@ def _searches(image: Image.Image, settings: FaceSettings) -> Iterator[list[Face]
     side = max(image.size)
     grey = image.convert("L")
     retry = min(RETRY_SIDE, settings.search_side) / side
-    # Grey is twice as fast as colour, but loses edges between colours of one lightness. On a web
-    # page's portrait the colour search is face_recognition's own, so we miss none that it finds.
-    searches = [
-        lambda: _coarse_to_fine(image, grey, settings.search_side),
-        lambda: _hog(image, _scaled(image, min(1.0, retry / 2)), upsample=1),
-    ]
-    # The paper's margins are in pixels, around the box that face_recognition gives.
-    for search in reversed(searches) if settings.crop == "paper" else searches:
-        yield search()
+    scales = _scales(image, settings.search_side)
+
+    # Grey is twice as fast, but loses edges between colours of one lightness. Up to half of
+    # RETRY_SIDE this is face_recognition's own search, so we miss no portrait that it finds.
+    @cache
+    def in_colour() -> list[Face]:
+        return _hog(image, _scaled(image, min(1.0, retry / 2)), upsample=1)
+
+    if settings.crop == "paper":
+        yield in_colour()  # The paper's margins go around the box that face_recognition gives.
+
+    # One filter of the five settles most portraits.
+    faces = _hog(image, _scaled(grey, scales[0]), frontal=True)
+    if faces and not _room_for_another(faces[0]):
+        yield faces
+    for scale in scales[1:] or scales:
+        last = scale == 2 and retry >= 2
+        faces = (in_colour() if last else _hog(image, _scaled(grey, scale))) or faces
+        if faces and not _could_hide_a_rival(faces[0], scale):
+            break
+    yield faces
+    yield in_colour()
+
     if settings.fallback != "none":
         yield _hog(image, ImageOps.equalize(_scaled(grey, min(1.0, retry))), "relight")
-        yield _hog(image, _relit(_scaled(grey, min(2.4, retry))), "relight")
+        yield _hog(image, _relit(_scaled(grey, min(2.4, retry))), "relight", frontal=True)
     if settings.fallback == "cnn":
         for scale in sorted({min(2.0, limit / side) for limit in CNN_SIDES}):
             yield _cnn(image, _scaled(image, scale))
-
-
-def _coarse_to_fine(image: Image.Image, grey: Image.Image, search_side: int) -> list[Face]:
-    faces: list[Face] = []
-    for scale in _scales(image, search_side):
-        faces = _hog(image, _scaled(grey, scale)) or faces
-        if faces and not _could_hide_a_rival(faces[0], scale):
-            break
-    return faces
 
 
 def _scales(image: Image.Image, search_side: int) -> list[float]:
@@ -141,19 +146,27 @@ def _scales(image: Image.Image, search_side: int) -> list[float]:
     return [*scales, last]
 
 
+def _room_for_another(face: Face) -> bool:
+    left, top, right, bottom = face.box
+    beside, along = max(left, face.image.width - right), max(top, face.image.height - bottom)
+    return beside >= 1.3 * face.width or along >= 3.5 * face.width
+
+
 def _could_hide_a_rival(face: Face, scale: float) -> bool:
-    """Whether there is room for a second face of similar size, too small to see at `scale`."""
-    width, height = face.image.size
-    room = width >= 3.5 * face.width or height >= 5.5 * face.width
-    return room and RIVAL_WIDTH * face.width * scale < 0.9 * WINDOW
+    return _room_for_another(face) and RIVAL_WIDTH * face.width * scale < 0.8 * WINDOW
 
 
 def _hog(
-    image: Image.Image, seen: Image.Image, detector: Detector = "hog", upsample: int = 0
+    image: Image.Image,
+    seen: Image.Image,
+    detector: Detector = "hog",
+    upsample: int = 0,
+    frontal: bool = False,
 ) -> list[Face]:
     if min(seen.size) * 2**upsample < WINDOW / 2:
         return []
-    boxes, scores, _ = models.hog().run(np.asarray(seen), upsample, 0.0)
+    model = models.frontal_hog() if frontal else models.hog()
+    boxes, scores, _ = model.run(np.asarray(seen), upsample, 0.0)
     return _faces(image, seen, list(zip(boxes, scores, strict=True)), detector)
 
 

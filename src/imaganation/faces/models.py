@@ -32,6 +32,20 @@ def hog() -> Any:
 
 
 @cache
+def frontal_hog() -> Any:
+    """The first of HOG's five filters, for upright faces seen from the front. Twice as fast.
+
+    dlib has no call for this, so the other four are cut from the detector's saved form: a header,
+    the number of filters, and a 3101 × 1 matrix for each.
+    """
+    matrix = b"\x82\x1d\x0c\x81\x01"
+    header, frontal, _left, _right, _tilted, _tilted_back = hog().__getstate__()[0].split(matrix)
+    detector = type(hog()).__new__(type(hog()))
+    detector.__setstate__((header[:-1] + b"\x01" + matrix + frontal,))
+    return detector
+
+
+@cache
 def cnn() -> Any:
     import dlib
 

@@ -59,7 +59,10 @@ def screen(entry: Entry, settings: FaceSettings) -> Screened:
 
 def _flat_share(image: Image.Image, colours: int) -> float:
     """The share of an image that its few commonest colours cover, give or take JPEG's noise."""
-    pixels = np.asarray(image.resize((24, 24), Image.Resampling.NEAREST), np.int32).reshape(-1, 3)
+    sample = image.resize((20, 20), Image.Resampling.NEAREST)
+    if sample.getcolors(150) is None:
+        return 0.0
+    pixels = np.asarray(sample, np.int32).reshape(-1, 3)
     left = pixels
     for _ in range(colours):
         if len(left):

@@ -4,6 +4,7 @@ import hashlib
 import io
 import re
 import warnings
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
@@ -87,7 +88,8 @@ def decode(data: bytes) -> Image.Image:
 
 def encode_png(image: Image.Image) -> bytes:
     buffer = io.BytesIO()
-    image.save(buffer, "PNG")
+    # On photographs, run lengths alone compress as well as zlib's default, and faster.
+    image.save(buffer, "PNG", compress_type=zlib.Z_RLE)
     return buffer.getvalue()
 
 
