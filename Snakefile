@@ -31,7 +31,7 @@ onstart:
 
 
 onerror:
-    print("Finished work is kept. Mend what the errors above name, and run the same command again.")
+    print(study.advice())
 
 
 include: "rules/crawl.smk"

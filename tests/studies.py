@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 import sys
+import time
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
@@ -22,6 +23,13 @@ def require_programs(*missing):
     if missing:
         stop = pytest.fail if os.environ.get("IMAGANATION_REQUIRE_PROGRAMS") else pytest.skip
         stop(f"not installed: {', '.join(missing)}")
+
+
+def wait_until(condition, seconds=300):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.1)
 
 
 @dataclass
@@ -63,7 +71,7 @@ class Study:
         output = self.run("snakemake", "--dry-run", *arguments)
         rules = re.findall(r"^\s*(?:local)?rule (\w+):$", output, re.MULTILINE)
         assert rules or "Nothing to be done" in output, output
-        return Counter(rule for rule in rules if rule != "all")
+        return Counter(rule for rule in rules if rule not in ("all", "study"))
 
     def one(self, pattern):
         [path] = (self / "results").glob(pattern)

@@ -21,7 +21,8 @@ gans:
   dcgan: { seeds: [1, 2, 3], epochs: 50 }
   wgan: { seeds: [1, 2, 3], epochs: 50 }
   progan: { seeds: [1, 2, 3], epochs: 50 }
-  adagan: { seeds: [1, 2, 3], epochs: 50 }
+  # Its ten rounds share the budget: 50 epochs each.
+  adagan: { seeds: [1, 2, 3], epochs: 500 }
 
 # About 5,000 for each model, over its three seeds.
 samples:

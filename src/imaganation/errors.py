@@ -4,6 +4,11 @@ import difflib
 import errno
 from collections.abc import Iterable
 
+DISK_FULL = (
+    "the disk is full. Finished work is kept: free some space "
+    "(in a study, `imaganation clean` lists unused results) and run again."
+)
+
 
 class ImaganationError(Exception):
     """A failure whose message says what went wrong and what to do about it."""
@@ -15,10 +20,7 @@ class InputError(ImaganationError, ValueError):
 
 def explain(error: Exception) -> str:
     if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
-        return (
-            "the disk is full. Finished work is kept: free some space "
-            "(in a study, `imaganation clean` lists unused results) and run again."
-        )
+        return DISK_FULL
     return str(error)
 
 

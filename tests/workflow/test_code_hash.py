@@ -15,7 +15,9 @@ PLAN = """
 import json
 from imaganation.study import load_config
 from imaganation.study.plan import make_plan
-print(json.dumps({key: step.rule for key, step in make_plan(load_config()).steps.items()}))
+steps = make_plan(load_config()).steps
+# The blur control is cheap, and so is describing it again.
+print(json.dumps({key: s.rule for key, s in steps.items() if "degraded" not in s.place}))
 """
 COSTLY = {"crawl", "crop", "gather", "train", "sample", "features"}
 

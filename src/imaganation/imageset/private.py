@@ -9,8 +9,9 @@ from imaganation.errors import InputError
 from imaganation.parquet import read_frame, write_frame
 
 KIND, VERSION = "private table", 1
-# `origin` is a URL or a path inside the user's folder; the other two are empty for a folder.
-COLUMNS = ["id", "origin", "page", "fetched_at"]
+# `origin` is a URL or a path inside the user's folder; the others are empty for a folder.
+# `page` showed the image, and `profile` is the person's own page.
+COLUMNS = ["id", "origin", "page", "profile", "fetched_at"]
 
 
 def private_path(images: Path) -> Path:

@@ -10,12 +10,13 @@ import yaml
 from imaganation.errors import InputError
 from imaganation.files import atomic, write_text
 from imaganation.folders import image_files
+from imaganation.provenance.versioning import set_up_dvc
 from imaganation.study.config.messages import validate
 from imaganation.study.infer import questions_in
 from imaganation.study.layout import CONFIG, WORKFLOW
 
 PRESETS = {"demo": WORKFLOW, "paper": WORKFLOW / "presets" / "paper"}
-COPIED = ["slurm/config.yaml", "profiles/default/config.yaml"]
+COPIED = ["dvc.yaml", "slurm/config.yaml", "profiles/default/config.yaml"]
 SNAKEFILE = '''\
 # Runs the workflow of the installed imaganation, so that an upgrade reaches this study too.
 
@@ -23,12 +24,19 @@ from imaganation.study.layout import WORKFLOW
 
 
 include: str(WORKFLOW / "Snakefile")
+
+
+rule study:
+    default_target: True
+    input:
+        rules.all.input,
 '''
 IGNORED = """\
 .imaganation/
 .snakemake/
 /cache/
 /logs/
+/private/
 /results/
 /votes/
 """
@@ -59,6 +67,7 @@ def init_study(
         ignored.write(f"\n{IGNORED}" if ignored.tell() else IGNORED)
     for name, text in texts.items():
         write_text(folder / name, text)
+    set_up_dvc(folder)
     return notes
 
 

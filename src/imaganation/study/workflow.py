@@ -2,18 +2,22 @@
 
 import os
 import shlex
+import shutil
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from imaganation.errors import ImaganationError, explain
+from imaganation.errors import DISK_FULL, ImaganationError, explain
+from imaganation.provenance.private import restore_private_tables
 from imaganation.study import control
 from imaganation.study.layout import PACKAGE, PLAN_VARIABLE, STATE, script_of
 from imaganation.study.steps import Plan
 
 Lookup = Callable[[Any], Any]
+# With less, Snakemake cannot keep its own books, and fails with no useful message.
+MIN_FREE_BYTES = 2**20
 
 
 @contextmanager
@@ -54,6 +58,8 @@ class Study:
         from imaganation.study import load_config
         from imaganation.study.plan import freeze, make_plan
 
+        if _disk_is_full():
+            raise ImaganationError(DISK_FULL)
         plan = make_plan(load_config(overrides=[overrides]))
         os.environ[PLAN_VARIABLE] = str(freeze(plan))
         if not dry_run:
@@ -62,6 +68,13 @@ class Study:
     def start(self) -> None:
         with _without_traceback():
             self._lock = control.take_folder()
+            restore_private_tables()
+
+    def advice(self) -> str:
+        """The last words of a failed run."""
+        if _disk_is_full():
+            return f"Error: {DISK_FULL}"
+        return "Finished work is kept. Mend what the errors above name, and run again."
 
     def given(self, name: str) -> Lookup:
         """An input function: the files under `name` in the job's step, with their records.
@@ -98,6 +111,10 @@ class Study:
         Without it, asking for `results/report.html` by name would accept an old report.
         """
         return [] if self.plan.marker.exists() else [str(self._file)]
+
+
+def _disk_is_full() -> bool:
+    return shutil.disk_usage(".").free < MIN_FREE_BYTES
 
 
 def _conda_python() -> str:

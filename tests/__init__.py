@@ -1,0 +1,1 @@
+# Makes `tests` ours: one dependency installs a top-level package of that name.
