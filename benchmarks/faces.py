@@ -80,7 +80,7 @@ def race(rounds: Sequence[Sequence[Path]]) -> None:
 def speed(portraits: Path, count: int | None) -> None:
     """Race on portraits as they are."""
     files = sample(portraits, count)
-    race([files[at : at + 100] for at in range(0, len(files), 100)])
+    race([files[at : at + 50] for at in range(0, len(files), 50)])
 
 
 @main.command()

@@ -14,7 +14,7 @@ SIDE = 64
 INNER = (8, 8, 56, 56)  # Further out, a tighter copy of the photograph has only filling.
 SKETCH = 6
 SKETCH_LENGTH = SKETCH * SKETCH * 3
-SKETCH_RADIUS = 16.0  # root mean square, in grey levels
+SKETCH_RADIUS = 12.0  # root mean square, in grey levels
 TREES, LEAF = 12, 128
 CHUNK = 4096
 # What is left after laying a copy over its original, as shares of the crop's fine detail.

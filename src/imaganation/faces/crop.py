@@ -7,7 +7,8 @@ from typing import Self
 import numpy as np
 from PIL import Image, ImageFilter
 
-from imaganation.faces.detect import DEFAULTS, Face
+from imaganation.faces.detect import DEFAULTS
+from imaganation.faces.face import Face
 from imaganation.study.config.faces import FaceSettings
 
 # In an aligned crop, as shares of its side: between the pupils, and from the top to the eyes.
@@ -45,6 +46,10 @@ class Frame:
         """How far the turned square extends from its centre, along either axis."""
         return (abs(self.across.real) + abs(self.across.imag)) / 2
 
+    def within(self, image: Image.Image) -> bool:
+        x, y = self.centre.real, self.centre.imag
+        return min(x, y, image.width - x, image.height - y) >= self.reach
+
     def grid(self, size: int) -> np.ndarray:
         """Where the centre of each pixel of a crop lies in the photograph."""
         steps = (np.arange(size) + 0.5) / size - 0.5
@@ -71,10 +76,7 @@ def filled_share(image: Image.Image, face: Face, settings: FaceSettings) -> floa
     if settings.crop == "paper":
         return 0.0
     frame = Frame.around(face, settings.zoom)
-    x, y = frame.centre.real, frame.centre.imag
-    if min(x, y, image.width - x, image.height - y) >= frame.reach:
-        return 0.0
-    return float((frame.outside(image, 32) > 0).mean())
+    return 0.0 if frame.within(image) else float((frame.outside(image, 32) > 0).mean())
 
 
 def cut(image: Image.Image, frame: Frame, size: int) -> Image.Image:
@@ -102,7 +104,7 @@ def cut(image: Image.Image, frame: Frame, size: int) -> Image.Image:
     crop = patch.transform(
         (size, size), Image.Transform.AFFINE, matrix.ravel().tolist(), Image.Resampling.BICUBIC
     )
-    if left or top or right or bottom:
+    if not frame.within(image):
         outside = frame.outside(image, size)
         for radius in (0.04, 0.12):
             fade = Image.fromarray((np.clip(outside / radius, 0, 1) * 255).astype(np.uint8))
