@@ -1,4 +1,81 @@
+# For the rules that train or run a neural network. `python envs/update.py` writes this file.
 channels:
   - conda-forge
+  - nodefaults
 dependencies:
   - python=3.11
+  - pip
+  - pip:
+      - annotated-doc==0.0.7
+      - annotated-types==0.8.0
+      - anyio==4.16.0
+      - charset-normalizer==3.5.3
+      - click==8.5.1
+      - cloudpickle==3.1.3
+      - contourpy==1.3.3
+      - cycler==0.12.1
+      - dlib-bin==20.0.1.post1
+      - face-recognition-models==0.3.0
+      - filelock==4.7.0
+      - fonttools==4.69.1
+      - formulaic==1.2.2
+      - fsspec==2026.9.0
+      - h11==0.16.0
+      - hf-xet==1.8.2 ; platform_machine == 'AMD64' or platform_machine == 'ARM64' or platform_machine == 'aarch64' or platform_machine == 'amd64' or platform_machine == 'arm64' or platform_machine == 'x86_64'
+      - httpcore2==2.18.2 ; sys_platform != 'emscripten'
+      - httpx2==2.18.2
+      - huggingface-hub==2.8.0
+      - idna==3.22
+      - imageio==2.39.0
+      - interface-meta==2.0.1
+      - jinja2==3.1.6
+      - joblib==1.6.0
+      - kernels==0.19.3
+      - kiwisolver==1.5.1
+      - lazy-loader==0.6
+      - markdown-it-py==4.4.0
+      - markupsafe==3.0.4
+      - matplotlib==3.11.2
+      - mdurl==0.1.2
+      - narwhals==2.31.0
+      - networkx==3.6.1
+      - numpy==2.4.6
+      - packaging==25.0
+      - pandas==3.1.2
+      - pandas-flavor==0.8.1
+      - patsy==1.0.3
+      - pillow==13.0.0
+      - pillow-heif==1.9.0
+      - pingouin==0.7.0
+      - pyarrow==27.0.0
+      - pydantic==2.14.4
+      - pydantic-core==2.50.5
+      - pygments==2.21.1
+      - pyparsing==3.3.4
+      - python-dateutil==2.9.0.post0
+      - pyyaml==6.0.5
+      - regex==2026.12.23
+      - rich==13.9.4
+      - safetensors==0.8.0
+      - scikit-image==0.26.0
+      - scikit-learn==1.9.1
+      - scipy==1.17.1
+      - seaborn==0.13.2
+      - setuptools==81.0.0
+      - shellingham==1.5.4
+      - six==1.17.0
+      - statsmodels==0.15.0
+      - tabulate==0.10.0
+      - threadpoolctl==3.8.0
+      - tifffile==2026.3.3
+      - tokenizers==0.23.3
+      - tomlkit==0.15.3
+      - torch==2.13.0
+      - tqdm==4.70.2
+      - transformers==5.27.1
+      - truststore==0.10.5 ; sys_platform != 'emscripten'
+      - typer==0.29.5
+      - typing-extensions==4.16.0
+      - typing-inspection==0.4.5
+      - wrapt==2.5.2
+      - xarray==2026.9.0

@@ -1,4 +1,46 @@
+# For the rules that read and write only tables. `python envs/update.py` writes this file.
 channels:
   - conda-forge
+  - nodefaults
 dependencies:
   - python=3.11
+  - pip
+  - pip:
+      - annotated-types==0.8.0
+      - charset-normalizer==3.5.3
+      - cloudpickle==3.1.3
+      - contourpy==1.3.3
+      - cycler==0.12.1
+      - filelock==4.7.0
+      - fonttools==4.69.1
+      - formulaic==1.2.2
+      - interface-meta==2.0.1
+      - joblib==1.6.0
+      - kiwisolver==1.5.1
+      - matplotlib==3.11.2
+      - narwhals==2.31.0
+      - numpy==2.4.6
+      - packaging==25.0
+      - pandas==3.1.2
+      - pandas-flavor==0.8.1
+      - patsy==1.0.3
+      - pillow==13.0.0
+      - pillow-heif==1.9.0
+      - pingouin==0.7.0
+      - pyarrow==27.0.0
+      - pydantic==2.14.4
+      - pydantic-core==2.50.5
+      - pyparsing==3.3.4
+      - python-dateutil==2.9.0.post0
+      - pyyaml==6.0.5
+      - scikit-learn==1.9.1
+      - scipy==1.17.1
+      - seaborn==0.13.2
+      - six==1.17.0
+      - statsmodels==0.15.0
+      - tabulate==0.10.0
+      - threadpoolctl==3.8.0
+      - typing-extensions==4.16.0
+      - typing-inspection==0.4.5
+      - wrapt==2.5.2
+      - xarray==2026.9.0
