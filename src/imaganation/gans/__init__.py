@@ -9,16 +9,18 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from imaganation.gans.loop import train
+    from imaganation.gans.model import find_model
     from imaganation.gans.stage import sample_set, train_generator
     from imaganation.gans.weights import read_weights
 
 _HOMES = {
+    "find_model": "model",
     "read_weights": "weights",
     "sample_set": "stage",
     "train": "loop",
     "train_generator": "stage",
 }
-__all__ = ["read_weights", "sample_set", "train", "train_generator"]
+__all__ = ["find_model", "read_weights", "sample_set", "train", "train_generator"]
 
 
 def __getattr__(name: str) -> Any:

@@ -6,7 +6,6 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
@@ -50,7 +49,7 @@ class Run:
             "fingerprint": self.fingerprint,
             "step": self.step,
             "model": self.model.state_dict(),
-            "optimisers": [optimiser.state_dict()["state"] for optimiser in self.model.optimisers],
+            "optimisers": [optimiser.state for optimiser in self.model.optimisers],
             "log": self.log.state_dict(),
             "snapshots": self.snapshots,
         }
@@ -65,10 +64,4 @@ class Run:
         self.model.load_state_dict(content["model"])
         self.log.load_state_dict(content["log"])
         for optimiser, state in zip(self.model.optimisers, content["optimisers"], strict=True):
-            _restore_optimiser(optimiser, state)
-
-
-def _restore_optimiser(optimiser: torch.optim.Optimizer, state: object) -> None:
-    """Its settings stay this machine's, so that a run can move between a GPU and a CPU."""
-    groups = optimiser.state_dict()["param_groups"]
-    optimiser.load_state_dict({"state": state, "param_groups": groups})
+            optimiser.restore(state)

@@ -14,6 +14,7 @@ from torch import Tensor, nn
 from imaganation.gans.augment import augment
 from imaganation.gans.feed import Feed
 from imaganation.gans.layers import Network, input_gradients_only, tune
+from imaganation.gans.optimisers import TUNED
 
 Losses = dict[str, Tensor]
 
@@ -103,7 +104,7 @@ class Model(nn.Module):
         super().__init__()
         self.options, self.count, self.device, self.tuned = options, count, device, tuned
         self.budget: int = options.images_shown or math.ceil(options.epochs * count)
-        self.optimisers: list[torch.optim.Optimizer] = []
+        self.optimisers: list[Any] = []
         self.move = Move(options.batch)
         self.generator: Any = self.place(self.make_generator(options))
         self.average = copy.deepcopy(self.generator) if options.average else None
@@ -170,23 +171,16 @@ class Model(nn.Module):
 
     def optimiser(
         self, kind: Any, *networks: nn.Module, rate: float | None = None, **settings: Any
-    ) -> torch.optim.Optimizer:
-        """An optimiser such as `torch.optim.Adam`, in its fastest form, that is checkpointed."""
+    ) -> Any:
+        """A `torch.optim.Adam` or `RMSprop`, or its tuned equal, whose state is checkpointed."""
         rate = rate or self.options.learning_rate
-        recorded = self.tuned and self.device.type == "cuda"
-        if self.tuned:
-            settings["fused" if kind is torch.optim.Adam else "foreach"] = True
         parameters = [parameter for network in networks for parameter in network.parameters()]
-        optimiser = kind(
-            [{"params": parameters, "initial_lr": rate}],
-            lr=torch.tensor(rate, device=self.device) if recorded else rate,
-            capturable=recorded,
-            **settings,
-        )
+        optimiser = (TUNED[kind] if self.tuned else kind)(parameters, lr=rate, **settings)
+        optimiser.param_groups[0]["initial_lr"] = rate
         self.optimisers.append(optimiser)
         return optimiser
 
-    def descend(self, optimiser: torch.optim.Optimizer, loss: Tensor) -> None:
+    def descend(self, optimiser: Any, loss: Tensor) -> None:
         with torch.autocast("cuda" if loss.is_cuda else "cpu", enabled=False):
             loss.backward()
             optimiser.step()
@@ -223,8 +217,8 @@ def frozen(*networks: nn.Module) -> Iterator[None]:
 
 def gradient_penalty(critic: Any, real: Tensor, fake: Tensor) -> Tensor:
     """Gulrajani et al. 2017, equation 3, without its weight."""
-    share = torch.rand(len(real), 1, 1, 1, device=real.device)
-    between = real.lerp(fake.to(real.dtype), share).detach().requires_grad_()
+    share = torch.rand(len(real), 1, 1, 1, device=real.device, requires_grad=True)
+    between = real.lerp(fake.to(real.dtype), share)
     scores = critic(between)
     with input_gradients_only():
         (gradient,) = torch.autograd.grad(scores.sum(), between, create_graph=True)

@@ -79,7 +79,8 @@ class Progan(Model):
 
     def shrink(self, real: Tensor, fade: Tensor | None) -> Tensor:
         """The real images at this level, faded in as the generator's are."""
-        real = avg_pool2d(real, real.shape[2] // (4 << self.level))
+        if (factor := real.shape[2] // (4 << self.level)) > 1:
+            real = avg_pool2d(real, factor)
         return real if fade is None else blend(doubled(halved(real)), real, fade)
 
     def step(self, kind: str, *batches: Tensor) -> Losses:

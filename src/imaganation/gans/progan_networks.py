@@ -1,6 +1,8 @@
 """ProGAN's networks. Level 0 works at 4×4, and each level doubles the side."""
 
 import math
+from itertools import pairwise
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -45,7 +47,8 @@ class Up(Equalised):
         if not self.tuned:
             return super().forward(doubled(x))
         weight = _smeared(self.weight.flip(2, 3) * self.scale).transpose(0, 1)
-        return conv_transpose(x, weight.contiguous(memory_format=_LAYOUT), self.bias, 2, 1)
+        weight = weight.contiguous(memory_format=torch.channels_last)
+        return conv_transpose(x, weight, self.bias, 2, 1)
 
 
 class Down(Equalised):
@@ -55,9 +58,6 @@ class Down(Equalised):
         if not self.tuned:
             return halved(super().forward(x))
         return conv(x, _smeared(self.weight * (self.scale / 4)), self.bias, 2, 1)
-
-
-_LAYOUT = torch.channels_last
 
 
 def _smeared(weight: Tensor) -> Tensor:
@@ -77,9 +77,30 @@ def blend(old: Tensor, new: Tensor, fade: Tensor) -> Tensor:
     return old.lerp(new.to(old.dtype), fade.to(old.dtype))
 
 
-class PixelNorm(nn.Module):
+class PixelNorm(nn.Module, Tunable):
     def forward(self, x: Tensor) -> Tensor:
+        if self.tuned:
+            return _PixelNorm.apply(x)
         return x * (x.square().mean(1, keepdim=True) + 1e-8).rsqrt()
+
+
+class _PixelNorm(torch.autograd.Function):
+    """With the derivative written out, it passes over the maps half as often."""
+
+    @staticmethod
+    def forward(ctx: Any, x: Tensor) -> Tensor:
+        length = torch.linalg.vector_norm(x, dim=1, keepdim=True, dtype=torch.float32)
+        scale = (length.square() / x.shape[1] + 1e-8).rsqrt().to(x.dtype)
+        y = x * scale
+        ctx.save_for_backward(y, scale)
+        return y
+
+    @staticmethod
+    @torch.autograd.function.once_differentiable
+    def backward(ctx: Any, gradient: Tensor) -> Tensor:
+        y, scale = ctx.saved_tensors
+        along = (gradient * y).mean(1, keepdim=True)
+        return torch.addcmul(gradient, y, along, value=-1).mul_(scale)
 
 
 class MinibatchDeviation(nn.Module):
@@ -151,7 +172,7 @@ class ProganDiscriminator(nn.Module):
         )
         self.blocks = nn.ModuleList([last]).extend(
             nn.Sequential(Equalised(size, size, 3), _leaky(), Down(size, below, 3), _leaky())
-            for below, size in zip(sizes, sizes[1:], strict=False)
+            for below, size in pairwise(sizes)
         )
 
     def forward(self, images: Tensor, level: int, fade: Tensor | None) -> Tensor:

@@ -69,8 +69,7 @@ class GraphStepper(Stepper):
 
     def _warm_up(self, kind: str, indices: Sequence[Tensor]) -> Result:
         self._side.wait_stream(torch.cuda.current_stream())
-        with torch.cuda.stream(self._side), warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "This instance was constructed with capturable")
+        with torch.cuda.stream(self._side):
             result = super().__call__(kind, indices)
         torch.cuda.current_stream().wait_stream(self._side)
         return result
