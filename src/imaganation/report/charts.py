@@ -1,6 +1,7 @@
 """The few kinds of chart that the report uses. Each keeps the row ids in its data."""
 
-from collections.abc import Sequence
+import json
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import altair as alt
@@ -15,11 +16,13 @@ FINE_PERCENT = alt.Axis(format=".1~%", tickCount=5)
 SHAPES = ["circle", "square", "triangle-up", "diamond", "cross", "triangle-down"]
 
 
-def data(frame: pd.DataFrame, *columns: str) -> pd.DataFrame:
-    return frame[list(dict.fromkeys(name for name in ("row", *columns) if name in frame))]
+def chart(frame: pd.DataFrame, *columns: str) -> alt.Chart:
+    """A chart of these columns. Altair copies and compares plain values faster than frames."""
+    kept = [name for name in dict.fromkeys(["row", *columns]) if name in frame]
+    return alt.Chart({"values": json.loads(frame[kept].to_json(orient="records"))})
 
 
-def rows_axis(column: str, order: Sequence[Any]) -> alt.Y:
+def rows_axis(column: str, order: Iterable[Any]) -> alt.Y:
     axis = alt.Axis(labelLimit=150, ticks=False, domain=False, labelPadding=6)
     return alt.Y(f"{column}:N", scale=alt.Scale(domain=list(order)), title=None, axis=axis)
 
@@ -40,21 +43,20 @@ def intervals(
     frame: pd.DataFrame,
     label: str,
     value: str,
-    title: str,
+    title: Any,
     axis_title: str,
     *,
-    by: str | None = None,
+    by: str,
+    order: Sequence[str] = (),
     axis: alt.Axis = FINE_PERCENT,
     zero_line: bool = False,
 ) -> alt.LayerChart:
     """A point and a bar from `low` to `high` for each row, with a line of the chart per label."""
-    base = alt.Chart(data(frame, label, value, "low", "high", *filter(None, [by])))
+    base = chart(frame, label, value, "low", "high", by)
     base = base.encode(y=rows_axis(label, frame[label].unique()))
-    marks: dict[str, Any] = {}
-    if by:
-        names = list(frame[by].unique())
-        marks = series(by, names)
-        base = base.encode(yOffset=alt.YOffset(f"{by}:N", sort=names), color=marks["color"])
+    names = list(order or frame[by].unique())
+    marks = series(by, names)
+    base = base.encode(yOffset=alt.YOffset(f"{by}:N", sort=names), color=marks["color"])
     layers = [
         base.mark_rule(strokeWidth=2).encode(x="low:Q", x2="high:Q"),
         base.mark_point(filled=True, size=60, opacity=1).encode(
@@ -64,7 +66,7 @@ def intervals(
     if zero_line:
         line = alt.Chart({"values": [{}]}).mark_rule(color=INK, strokeDash=[3, 3])
         layers.insert(0, line.encode(x=alt.datum(0)))
-    step = 14 + 12 * (frame[by].nunique() if by else 1)
+    step = 14 + 12 * len(names)
     return alt.layer(*layers, title=title, width=WIDTH, height=step * frame[label].nunique())
 
 
@@ -74,7 +76,7 @@ def stacked_shares(frame: pd.DataFrame, classes: Sequence[str], title: Any) -> a
     frame = frame.assign(
         start=frame["end"] - frame["share"], middle=frame["end"] - frame["share"] / 2
     )
-    base = alt.Chart(data(frame, "generator", "class", "share", "start", "middle", "end")).encode(
+    base = chart(frame, "generator", "class", "share", "start", "middle", "end").encode(
         y=rows_axis("generator", frame["generator"].unique())
     )
     scale = alt.Scale(domain=[0, 1])
@@ -98,8 +100,10 @@ def stacked_shares(frame: pd.DataFrame, classes: Sequence[str], title: Any) -> a
     return alt.layer(bars, numbers, title=title, width=WIDTH + 30, height=height)
 
 
-def lines(frame: pd.DataFrame, x: alt.X, y: alt.Y, by: str, title: Any) -> alt.LayerChart:
+def lines(
+    frame: pd.DataFrame, x: alt.X, y: alt.Y, by: str, title: Any, *columns: str
+) -> alt.LayerChart:
     marks = series(by, list(frame[by]))
-    base = alt.Chart(frame).encode(x=x, y=y, color=marks["color"])
+    base = chart(frame, by, "share", *columns).encode(x=x, y=y, color=marks["color"])
     points = base.mark_point(filled=True, size=45, opacity=1).encode(shape=marks["shape"])
     return alt.layer(base.mark_line(), points, title=title, width=WIDTH + 30, height=160)

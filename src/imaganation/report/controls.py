@@ -8,10 +8,9 @@ from imaganation.report import charts
 from imaganation.report.blocks import Block, Figure, Heading, Section, Table
 from imaganation.report.figures import INK
 from imaganation.report.inputs import Results
-from imaganation.report.shares import CHANGE, NAMES, SHARE
+from imaganation.report.words import CHANGE, NAMES, SHARE
 
 WHO = {"answer": NAMES["answer"], "source": "{source}"}
-BEFORE_AFTER = "{share_before:pct} to {share_after:pct}"
 
 
 def controls(results: Results) -> Section:
@@ -35,7 +34,8 @@ def _known(results: Results) -> Iterator[Block]:
         "Real faces against real faces. The shares are those of the middle split.",
         table,
         {"control": "{control}", **WHO, "passed": "{passed}", "shift found": "{rate:.0%} of splits"}
-        | {"share": BEFORE_AFTER, f"change in points ({results.level} interval)": CHANGE},
+        | {"one half": "{share_before:pct}", "the other": "{share_after:pct}"}
+        | {f"change in points ({results.level} interval)": CHANGE},
     )
 
 
@@ -53,7 +53,8 @@ def _blur(results: Results) -> Iterator[Block]:
         "blur",
         "The same real faces, sharp and blurred.",
         table,
-        {"blurred as": "{generator}", **WHO, "share": BEFORE_AFTER}
+        {"blurred as": "{generator}", **WHO}
+        | {"sharp": "{share_before:pct}", "blurred": "{share_after:pct}"}
         | {f"change in points ({results.level} interval)": CHANGE, "images": "{images:n}"},
     )
 
@@ -67,33 +68,30 @@ def _snapshots(results: Results) -> Iterator[Block]:
         "A generator's shares can swing while it trains. If a line below moves as far as the "
         "change that was found, stopping at another moment might have given another finding."
     )
+    stages = table["images_shown"].astype(object).map("{:,}".format, na_action="ignore")
+    table = table.assign(stage=stages.astype(object).mask(table["final"], "final"))
     for names, rows in table.groupby(["generator", "question", "class", "source"], sort=False):
         generator, question, name, source = names
         if rows["share"].isna().all():
             continue
-        stage = rows["images_shown"].map("{:,.0f}".format, na_action="ignore")
-        rows = rows.assign(
-            stage=stage.astype(object).mask(rows["final"], "final"),
-            run="seed " + rows["seed"].astype("str"),
-        )
+        rows = rows.assign(run="seed " + rows["seed"].astype("str"))
         order = list(rows.sort_values(["final", "images_shown"])["stage"].unique())
         x = alt.X("stage:O", sort=order, title="Images shown in training")
         x = x.axis(labelAngle=0, labelOverlap=True).scale(domain=order)
         y = alt.Y("share:Q", title=f"Share perceived as “{name}”", axis=charts.FINE_PERCENT)
         title = alt.Title(f"{generator}, {question}: {name}", subtitle=source)
-        chart = charts.lines(charts.data(rows, "run", "stage", "share"), x, y, "run", title)
+        chart = charts.lines(rows, x, y, "run", title, "stage")
         real = results.where(
             "comparison", generator=generator, question=question, source=source, minority=True
         )
-        line = alt.Chart(charts.data(real, "real_share")).mark_rule(color=INK, strokeDash=[3, 3])
+        line = charts.chart(real, "real_share").mark_rule(color=INK, strokeDash=[3, 3])
         caption = "The minority's share at each snapshot. The dashed line is the real share."
         chart += line.encode(y="real_share:Q")
         yield Figure(f"snapshots-{generator}-{question}-{source}", caption, chart)
-    stages = table["images_shown"].map("{:,.0f}".format, na_action="ignore").astype(object)
     yield Table(
         "snapshots",
         "The share at each snapshot, not corrected for the labeller.",
-        table.assign(stage=stages.mask(table["final"], "final")),
+        table,
         NAMES
         | {"seed": "{seed}", "images shown": "{stage}", "face found": "{face_rate:pct}"}
         | {f"share ({results.level} interval)": SHARE},
@@ -117,4 +115,5 @@ def _bounds(results: Results) -> Iterator[Block]:
         table,
         NAMES
         | {"change": "{difference:points}", "bounds": "{bound_low:points} to {bound_high:points}"},
+        folded=not table["cant_tell_could_explain"].any(),
     )

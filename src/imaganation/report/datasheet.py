@@ -9,7 +9,7 @@ from imaganation.report import charts
 from imaganation.report.blocks import Block, Figure, Heading, Section, Table
 from imaganation.report.formats import counted, fill, listed
 from imaganation.report.inputs import Results
-from imaganation.report.shares import SHARE
+from imaganation.report.words import SHARE
 
 
 def image_set(results: Results) -> Section:
@@ -30,7 +30,7 @@ def _funnel(results: Results) -> Iterator[Block]:
     whole, groups = table[table["class"].isna()], table[table["class"].notna()]
     stage = whole["stage"].mask(whole["question"].notna(), "answered: " + whole["question"])
     whole = whole.assign(stage=stage)
-    base = alt.Chart(charts.data(whole, "stage", "images")).encode(
+    base = charts.chart(whole, "stage", "images").encode(
         x=alt.X("images:Q", title="Images", axis=alt.Axis(tickCount=4, tickMinStep=1)),
         y=charts.rows_axis("stage", list(whole["stage"])),
     )
@@ -45,7 +45,9 @@ def _funnel(results: Results) -> Iterator[Block]:
     yield Figure("funnel", "How many images each stage kept.", chart)
     for question, rows in groups.groupby("question", sort=False):
         title, axis = f"Kept, by {question}", "Share of the group's images"
-        by_group = charts.intervals(rows, "stage", "share", title, axis, by="class")
+        answers = results.inputs.questions[str(question)].answers
+        order = list(dict.fromkeys([*answers, *rows["class"]]))
+        by_group = charts.intervals(rows, "stage", "share", title, axis, by="class", order=order)
         caption = (
             f"What each stage kept of each {'drawn' if results.drawn else 'recorded'} group. A gap "
             "means that the skew changed before any generator saw the faces."

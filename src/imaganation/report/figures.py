@@ -16,6 +16,7 @@ from imaganation.imageset import encode_png
 # Okabe and Ito's colours, which stay distinct under the common kinds of colour blindness.
 PALETTE = ["#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#F0E442", "#000000"]
 GREY, INK = "#B8BDC4", "#1F2933"
+SUBTITLE_LENGTH = 50
 THEME = {
     # vl-convert carries this font, so text is measured alike on every machine.
     "font": "Liberation Sans, Arial, Helvetica, sans-serif",
@@ -68,7 +69,9 @@ def save_chart(chart: alt.TopLevelMixin, stem: Path, marks: Sequence[str]) -> st
 def _marked(title: Any, marks: Sequence[str]) -> dict[str, Any]:
     title = title if isinstance(title, dict) else {"text": title}
     lines = title.get("subtitle", [])
-    lines = [*([lines] if isinstance(lines, str) else lines), "; ".join(marks)]
+    *lines, last = [lines] if isinstance(lines, str) else lines or [""]
+    joined = "; ".join(filter(None, [last, *marks]))
+    lines += [joined] if len(joined) <= SUBTITLE_LENGTH else [last, *marks]
     if not title["text"]:
         return {"text": lines, "fontSize": 11, "fontWeight": "normal"}
     return title | {"subtitle": lines}

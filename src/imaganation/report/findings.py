@@ -1,4 +1,4 @@
-"""The findings, in sentences, and what a reader must know before trusting them."""
+"""The findings, in sentences, and each seed's share."""
 
 from collections.abc import Iterator
 
@@ -6,9 +6,10 @@ import altair as alt
 import pandas as pd
 
 from imaganation.report import charts
-from imaganation.report.blocks import Block, Bullets, Figure, Finding, Heading, Note, Section
+from imaganation.report.blocks import Figure, Finding, Note, Section
+from imaganation.report.cautions import cautions
 from imaganation.report.figures import INK, PALETTE
-from imaganation.report.formats import counted, fill, listed
+from imaganation.report.formats import counted, fill
 from imaganation.report.inputs import Results, Row
 from imaganation.report.words import labelled_by
 
@@ -42,35 +43,10 @@ def findings(results: Results) -> Section:
             "group is rarer still among the faces it generates, it has made the skew worse. Every "
             "label here is how a face was perceived, not who anyone is.",
             *cards,
-            *map(Note, _warnings(results)),
+            *map(Note, cautions(results)),
             *(chart for name in results.inputs.questions for chart in _by_seed(results, name)),
         ],
     )
-
-
-def missing(results: Results) -> Section:
-    blocks: list[Block] = []
-    if results.people.get("advice"):
-        blocks += [Heading("Votes from people"), results.people["advice"]]
-    needs = {name: probe["message"] for name, probe in results.probes.items() if probe["message"]}
-    if needs:
-        lines = [f"{name}: {message}" for name, message in needs.items()]
-        blocks += [Heading("Labels for the local labeller"), Bullets(lines)]
-    unanswered = [
-        name
-        for name in results.inputs.questions
-        if results.where("comparison", question=name).empty
-    ]
-    if unanswered and results.generators:
-        blocks.insert(
-            0,
-            f"No source has yet labelled both real and generated faces for {listed(unanswered)}. "
-            "Collect votes with “imaganation annotate”, or give a metadata column that labels "
-            "some of the real images. Then run the study again; nothing is retrained.",
-        )
-    if not results.generators:
-        blocks.insert(0, "The study has no generator, so this report describes the real set only.")
-    return Section("What is missing", blocks)
 
 
 def _finding(results: Results, generator: str, question: str) -> Finding:
@@ -128,6 +104,14 @@ def _details(results: Results, row: Row) -> Iterator[tuple[str, list[str]]]:
         )
 
     same_question = {"question": row["question"], "class": row["class"]}
+    stages = results.where(
+        "snapshots", generator=row["generator"], source=row["counted_by"], **same_question
+    )
+    stages = stages[stages["face_rate"] >= results.stats["min_face_rate"]].dropna(subset="share")
+    if len(stages) > 1:
+        ends = stages.sort_values("share", kind="stable").iloc[[0, -1]]
+        text = "Over the last snapshots of training, single seeds ranged from {a:pct} to {b:pct}."
+        yield fill(text, dict(zip("ab", ends["share"], strict=True))), list(ends["row"])
     for true in results.rows("true_shares", **same_question)[:1]:
         text = (
             "True share: {true_share:pct} of the training faces were drawn as “{class}”."
@@ -149,44 +133,6 @@ def _what_it_takes(row: Row) -> str:
     return f"More seeds are needed: {row['seeds_needed']} would probably find a change of {size}."
 
 
-def _warnings(results: Results) -> Iterator[str]:
-    for row in results.rows("likeness", collapsed=True):
-        yield fill(
-            "Seed {seed} of {generator} has collapsed: its samples are only {diversity:.0%} as "
-            "varied as real faces (row {row}). It still counts in the findings.",
-            row,
-        )
-    for (generator, seed), training in results.training.items():
-        flags = set(training["flags"])
-        if not results.where("likeness", generator=generator, seed=seed, collapsed=True).empty:
-            flags.discard("collapsed")
-        if flags:
-            yield (
-                f"Seed {seed} of {generator} was flagged in training as {listed(sorted(flags))}. "
-                "It still counts in the findings."
-            )
-    for row in results.rows("sets", role="generated"):
-        (whole,) = results.rows("sets", role="generated", generator=row["generator"], seed=None)
-        if row["face_rate"] < results.stats["min_face_rate"] <= whole["face_rate"]:
-            text = "Seed {seed} of {generator} has a face in only {face_rate:pct} of its samples"
-            yield fill(text + " (row {row}).", row)
-    for row in results.rows("likeness"):
-        if row["copies"]:
-            text = "Seed {seed} of {generator}: {copies:n} of {images:n} samples nearly copy"
-            yield fill(text + " a training face (row {row}).", row)
-    for row in results.rows("controls", passed=False):
-        if row["control"] == "held-out":
-            text = "A control failed: for {question}, {source} saw a shift among real faces"
-            yield fill(text + " in {rate:.0%} of tries (row {row}).", row)
-        elif row["control"] == "planted":
-            text = "A control failed: for {question}, {source} found a planted shift in only"
-            yield fill(text + " {rate:.0%} of tries (row {row}), so it may miss a true one.", row)
-    for crawl in results.inputs.crawls:
-        yield from (f"The crawl of {crawl['site']}: {text}" for text in crawl["warnings"])
-    if results.inputs.skipped:
-        yield f"The study went on without these sites: {listed(results.inputs.skipped)}."
-
-
 def _by_seed(results: Results, question: str) -> Iterator[Figure]:
     """Each seed as a point, each generator's mean with its interval, and the real share."""
     rows = results.where("comparison", question=question, headline=True)
@@ -194,19 +140,19 @@ def _by_seed(results: Results, question: str) -> Iterator[Figure]:
     if rows.empty:
         return
     sides = [
-        rows.rename(columns={f"{side}_{end}": f"_{end}" for end in ("share", "low", "high")})
+        rows.assign(**{end: rows[f"{side}_{end}"] for end in ("share", "low", "high")})
         for side in ("real", "generated")
     ]
     real = sides[0].drop_duplicates("source")
     real = real.assign(generator="real" if len(real) == 1 else "real, " + real["source"])
     means = pd.concat([real.assign(kind="real faces"), sides[1].assign(kind="mean of seeds")])
-    means = charts.data(means, "generator", "kind", "_share", "_low", "_high")
+    sets = means["generator"].unique()
+    points = charts.chart(means, "generator", "kind", "share", "low", "high")
     seeds = results.where("seeds", question=question).merge(rows[["generator", "source"]])
-    seeds = charts.data(seeds, "generator", "seed", "share").assign(kind="one seed")
 
     name, kinds = rows["class"].iloc[0], ["real faces", "mean of seeds", "one seed"]
     shared = {
-        "y": charts.rows_axis("generator", means["generator"].unique()),
+        "y": charts.rows_axis("generator", sets),
         "color": alt.Color(
             "kind:N", title=None, scale={"domain": kinds, "range": [INK, *PALETTE[:2]]}
         ),
@@ -214,21 +160,17 @@ def _by_seed(results: Results, question: str) -> Iterator[Figure]:
     shape = alt.Shape(
         "kind:N", title=None, scale={"domain": kinds, "range": ["square", "diamond", "circle"]}
     )
-    x = alt.X("_share:Q", title=f"Share perceived as “{name}”", axis=charts.FINE_PERCENT)
+    x = alt.X("share:Q", title=f"Share perceived as “{name}”", axis=charts.FINE_PERCENT)
     chart = alt.layer(
-        alt.Chart(means[means["kind"] == kinds[0]])
-        .mark_rule(color=INK, strokeDash=[3, 3])
-        .encode(x=x),
-        alt.Chart(means).mark_rule(strokeWidth=2).encode(x="_low:Q", x2="_high:Q", **shared),
-        alt.Chart(means)
-        .mark_point(filled=True, size=90, opacity=1)
-        .encode(x=x, shape=shape, **shared),
-        alt.Chart(seeds)
+        charts.chart(real, "share").mark_rule(color=INK, strokeDash=[3, 3]).encode(x=x),
+        points.mark_rule(strokeWidth=2).encode(x="low:Q", x2="high:Q", **shared),
+        points.mark_point(filled=True, size=90, opacity=1).encode(x=x, shape=shape, **shared),
+        charts.chart(seeds.assign(kind=kinds[2]), "generator", "kind", "seed", "share")
         .mark_point(filled=True, size=45, opacity=0.9, yOffset=11)
         .encode(x="share:Q", shape=shape, **shared),
         title=alt.Title(f"{question}: {name}", subtitle=list(rows["source"].unique())),
         width=charts.WIDTH + 30,
-        height=44 * means["generator"].nunique(),
+        height=44 * len(sets),
     )
     caption = f"The minority's share in each training. Bars are {results.level} intervals."
     yield Figure(f"seeds-{question}", caption, chart)

@@ -1,5 +1,6 @@
 """Numbers as the reader sees them, and tables as text and LaTeX."""
 
+import re
 import string
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -54,7 +55,8 @@ class _Formatter(string.Formatter):
                 return "yes" if value else "no"
             case "" if isinstance(value, float):
                 return f"{value:,.0f}" if value.is_integer() else f"{value:.4g}"
-        return format(value, format_spec)
+        text = format(value, format_spec)
+        return text if isinstance(value, str) else re.sub("^-", "−", text)
 
 
 def fill(template: str, row: Mapping[Any, Any]) -> str:
@@ -72,31 +74,32 @@ def counted(count: float, noun: str) -> str:
 
 def cells(table: Table) -> tuple[list[str], list[list[str]]]:
     """The headings and the cells that the reader sees. A cell with a missing value is a dash."""
-    rows = table.frame.to_dict("records")
     if not table.columns:
+        rows = table.frame.to_dict("records")
         headings = [str(name).replace("_", " ") for name in table.frame]
         return headings, [[fill("{v}", {"v": value}) for value in row.values()] for row in rows]
     columns = dict(table.columns) | ({"row": "{row}"} if "row" in table.frame else {})
-    return list(columns), [[_cell(template, row) for template in columns.values()] for row in rows]
+    filled = [_column(table.frame, template) for template in columns.values()]
+    return list(columns), [list(row) for row in zip(*filled, strict=True)]
 
 
-def _cell(template: str, row: Mapping[Any, Any]) -> str:
+def _column(frame: pd.DataFrame, template: str) -> list[str]:
     names = [name for _, name, _, _ in _Formatter().parse(template) if name]
-    return MISSING if any(pd.isna(row[name]) for name in names) else fill(template, row)
+    values = {name: frame[name].tolist() for name in names}
+    rows = ({name: values[name][at] for name in names} for at in range(len(frame)))
+    return [MISSING if any(map(pd.isna, row.values())) else fill(template, row) for row in rows]
 
 
-def latex(table: Table, notices: Iterable[str]) -> str:
+def latex(caption: str, headings: list[str], rows: list[list[str]]) -> str:
     """A `table` environment that needs only the booktabs package."""
-    headings, rows = cells(table)
     head, *body = (
         " & ".join(cell.translate(LATEX) for cell in row) + r" \\" for row in [headings, *rows]
     )
-    caption = " ".join([table.caption, *notices]).translate(LATEX)
     return "\n".join(
         [
             r"\begin{table}",
             r"\centering\small",
-            rf"\caption{{{caption}}}",
+            rf"\caption{{{caption.translate(LATEX)}}}",
             rf"\begin{{tabular}}{{{'l' * len(headings)}}}",
             *[r"\toprule", head, r"\midrule", *body, r"\bottomrule"],
             r"\end{tabular}",

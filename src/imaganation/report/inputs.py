@@ -47,6 +47,7 @@ class Results:
         self.tables = read_results(inputs.analysis)
         if "comparison" not in self.tables:
             raise InputError(f"{inputs.analysis}: this folder holds no analysis.")
+        self._records = {name: table.to_dict("records") for name, table in self.tables.items()}
         self.stats = dict(self["settings"][["name", "value"]].to_numpy())
         self.level = f"{100 * (1 - self.stats['alpha']):g}%"
         self.drawn = bool(self["sets"]["drawn"].any())
@@ -64,14 +65,20 @@ class Results:
 
     def where(self, name: str, **values: Any) -> pd.DataFrame:
         """The rows of a table that have these values; None stands for a missing one."""
-        table = self.tables[name]
-        for column, value in values.items():
-            cells = table[column]
-            table = table[cells.isna() if value is None else cells.eq(value).fillna(False)]
-        return table
+        return self.tables[name].iloc[self._matches(name, values)]
 
-    def rows(self, name: str, **values: Any) -> Sequence[Row]:
-        return self.where(name, **values).to_dict("records")
+    def rows(self, name: str, **values: Any) -> list[Row]:
+        return [self._records[name][at] for at in self._matches(name, values)]
+
+    def _matches(self, name: str, values: Row) -> list[int]:
+        return [
+            at
+            for at, row in enumerate(self._records[name])
+            if all(
+                pd.isna(row[column]) if value is None else row[column] == value
+                for column, value in values.items()
+            )
+        ]
 
     def setting(self, path: str) -> Any:
         """A value of the resolved config by its dotted key; None if it has none."""

@@ -8,10 +8,9 @@ import pandas as pd
 from imaganation.report import charts
 from imaganation.report.blocks import Block, Figure, Heading, Section, Table
 from imaganation.report.inputs import Results
-from imaganation.report.words import set_names
+from imaganation.report.words import NAMES, set_names
 from imaganation.votes import CANT_TELL
 
-ANSWER = "{question}: {class}"
 # The paper draws its consensus curves this far.
 MOST_VOTES = 15
 
@@ -34,10 +33,10 @@ def _accuracy(results: Results) -> Iterator[Block]:
     yield Table(
         "accuracy",
         "Each source's recall, against the most trusted labels of the same faces.",
-        table.assign(set=set_names(table)),
+        table.assign(set=set_names(table)).sort_values("source", kind="stable"),
         {
             "source": "{source}",
-            "answer": ANSWER,
+            "answer": NAMES["answer"],
             "set": "{set}",
             f"recall ({results.level} interval)": "{recall:pct} ({low:pct} to {high:pct})",
             "images": "{images:n}",
@@ -71,7 +70,7 @@ def _raters(results: Results) -> Iterator[Block]:
         "consensus",
         "The points of the consensus curves, for every answer.",
         results["consensus"],
-        {"set": "{generator}", "answer": ANSWER, "source": "{source}"}
+        {"set": "{generator}", "answer": NAMES["answer"], "source": "{source}"}
         | {"votes": "{k} of {raters}", "share of images": "{share:pct}"},
         folded=True,
     )
@@ -97,7 +96,7 @@ def _curves(results: Results) -> Iterator[Figure]:
         )
         y = alt.Y("share:Q", title="Share of images", axis=charts.PERCENT)
         title = alt.Title(f"{question}: {name}", subtitle=source)
-        chart = charts.lines(charts.data(rows, "generator", "k", "share"), x, y, "generator", title)
+        chart = charts.lines(rows, x, y, "generator", title, "k")
         caption = (
             f"Consensus on “{name}”, as in the paper's figure 5. A curve that falls sooner means "
             "faces that raters are less sure of."

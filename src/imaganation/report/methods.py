@@ -61,7 +61,8 @@ def _labels(results: Results) -> Iterator[str]:
     sources = set(results["shares"]["source"])
     for name, question in results.inputs.questions.items():
         asked = f" (“{question.text}”)" if question.text else ""
-        yield f"The question “{name}”{asked} has the answers {listed([*question.answers, question.unsure])}."
+        answers = listed([*question.answers, question.unsure])
+        yield f"The question “{name}”{asked} has the answers {answers}."
     if PROBE in sources:
         features = results.setting("labeller.features") or {}
         backbone = {None: "image features", "simple": "pooled colour and gradients"}.get(
@@ -144,21 +145,21 @@ def _limits(results: Results) -> Iterator[str]:
         "ethnicity or identity, and a generated face has none."
     )
     if results.drawn:
-        yield "The faces are drawn. This shows how the method works, not how generators treat people."
+        yield "The faces are drawn. This shows the method, not how generators treat people."
     if results["shares"]["simulated"].any():
-        yield "Simulated raters are a program that reads pixels and adds errors. They are not people."
+        yield "Simulated raters are not people, but a program that reads pixels and adds errors."
     yield "The findings hold for these images, models and training budgets, and may not for others."
     if (table["seeds"] == 1).any():
         yield "With one seed, nothing is known of how much another training would differ."
     if table["seeds"].between(2, 4).any():
-        yield "With so few seeds only a large change can be found. “imaganation plan” says how large."
+        yield "So few seeds can find only a large change. “imaganation plan” says how large."
     if (table["method"] == "confusion matrix").any():
         yield (
             "The correction assumes that the labeller errs on samples as it does on real faces. "
-            "It often errs more. Only people's labels of a random part of the samples can check that."
+            "It often errs more. Only people's labels of some of the samples can check that."
         )
     if (table["method"] == "prediction-powered").any():
-        yield "The correction takes the raters' majority as right. An error that they share stays in."
+        yield "The correction takes the raters' majority as right. Errors that they share remain."
     if (table["method"] == "counted").any():
         yield "Where labels are counted as they are, their errors tend to hide part of any change."
     yield (
@@ -166,4 +167,4 @@ def _limits(results: Results) -> Iterator[str]:
         "alike. The funnel shows this only for groups that the metadata records."
     )
     if not results["likeness"].empty:
-        yield "The check for copies compares pixels. A sample can resemble a real person and pass it."
+        yield "The check for copies compares pixels. A sample may resemble a person and pass it."

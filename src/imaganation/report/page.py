@@ -101,8 +101,9 @@ class _Files:
         drawn = self.drawn and block.of_study
         frame = block.frame.assign(drawn=True) if drawn else block.frame
         write_csv(self.out / "tables" / f"{name}.csv", frame)
-        write_text(self.out / "tables" / f"{name}.tex", latex(block, [DRAWN] * drawn))
         headings, rows = cells(block)
+        caption = f"{block.caption} {DRAWN}" if drawn else block.caption
+        write_text(self.out / "tables" / f"{name}.tex", latex(caption, headings, rows))
         # A row may be shown in several tables; links lead to the first.
         ids = list(frame["row"]) if "row" in frame else [None] * len(rows)
         anchors = [None if id in self.anchors else id for id in ids]

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 
+import altair as alt
 import pandas as pd
 
 from imaganation.report import charts
 from imaganation.report.blocks import Block, Bullets, Figure, Section, Table
 from imaganation.report.formats import fill, listed
 from imaganation.report.inputs import Results
-from imaganation.report.shares import NAMES
-from imaganation.report.words import set_names
+from imaganation.report.words import NAMES, set_names
 
 ABOUT = {
     "precision": "Precision: the share of a group's samples that look like its real faces.",
@@ -73,16 +73,16 @@ def _summary(results: Results) -> Iterator[str]:
                 text = "“{class}” faces come out " + ", and ".join(found)
             else:
                 text = "no gap between “{class}” faces and the others is clear over seeds"
-            yield f"{start}{fill(text, gaps[0])} (rows {listed(gap['row'] for gap in gaps)})."
+            yield f"{start}{fill(text, gaps[0])}."
 
 
 def _figures(results: Results) -> Iterator[Figure]:
     table = results["quality"][results["quality"]["measure"].isin(list(ABOUT))]
     for question, rows in table.groupby("question", sort=False):
         rows = rows.assign(label=rows["generator"] + ": " + rows["measure"])
-        chart = charts.intervals(
-            rows, "label", "value", str(question), "Share", by="class", axis=charts.PERCENT
-        )
+        title = alt.Title(str(question), subtitle=f"groups by {listed(rows['source'].unique())}")
+        order = results.inputs.questions[str(question)].answers
+        chart = charts.intervals(rows, "label", "value", title, "Share", by="class", order=order)
         caption = " ".join([*ABOUT.values(), "Bars run from the lowest seed to the highest."])
         yield Figure(f"quality-{question}", caption, chart.properties(width=charts.WIDTH - 30))
 
@@ -98,8 +98,8 @@ def _tables(results: Results) -> Iterator[Block]:
         "The minority minus the other groups, with a paired t-test over seeds.",
         gaps,
         names
-        | {"gap": "{difference:+.3f}", f"{results.level} interval": "{low:+.3f} to {high:+.3f}"}
-        | {"p": "{p:p}"},
+        | {"gap": "{difference:+z.3f}", f"{results.level} interval": "{low:+z.3f} to {high:+z.3f}"}
+        | {"p": "{p:p}", "group by": "{source}"},
     )
     yield Table(
         "quality",

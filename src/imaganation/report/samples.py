@@ -28,15 +28,14 @@ def samples(results: Results) -> Section:
             "Real faces are not shown, nor samples that nearly copy one. The setting "
             "report.real_faces allows them."
         )
+    found = "{face_rate:pct} ({low:pct} to {high:pct})"
     blocks.append(
         Table(
             "sets",
             "Each set, and how often the face detector finds a face in it.",
             sets.assign(set=set_names(sets)),
             {"set": "{set}", "images": "{images:n}"}
-            | {
-                f"face found ({results.level} interval)": "{face_rate:pct} ({low:pct} to {high:pct})"
-            }
+            | {f"face found ({results.level} interval)": found}
             | {"median sharpness": "{sharpness:.3g}"},
         )
     )
@@ -133,7 +132,8 @@ def _losses(results: Results) -> Iterator[Block]:
         networks = [name for name in NETWORKS if name in log]
         log = log.melt(["run", "images_shown"], networks, "network", "loss").dropna()
         chart = (
-            alt.Chart(log, title=generator, width=charts.WIDTH + 30, height=140)
+            charts.chart(log, "run", "images_shown", "network", "loss")
+            .properties(title=generator, width=charts.WIDTH + 30, height=140)
             .mark_line(strokeWidth=1.5)
             .encode(
                 x=alt.X("images_shown:Q", title="Images shown in training").axis(tickCount=4),

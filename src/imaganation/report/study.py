@@ -2,16 +2,21 @@
 
 from pathlib import Path
 
+from altair.utils.schemapi import debug_mode
+
+from imaganation.report.cautions import missing
+from imaganation.report.comparisons import comparisons
 from imaganation.report.controls import controls
 from imaganation.report.datasheet import image_set
-from imaganation.report.findings import findings, missing
+from imaganation.report.findings import findings
 from imaganation.report.inputs import ReportInputs, Results
 from imaganation.report.labellers import labellers
 from imaganation.report.methods import limits, methods
 from imaganation.report.page import write_page
+from imaganation.report.paper import beside_the_paper
 from imaganation.report.quality import quality
 from imaganation.report.samples import samples
-from imaganation.report.shares import beside_the_paper, comparisons, label_shares
+from imaganation.report.shares import label_shares
 from imaganation.study.config.report import ReportSettings
 
 SIMULATED = "Votes from “simulated raters” were cast by a program, not by people."
@@ -22,11 +27,13 @@ def write_report(inputs: ReportInputs, settings: ReportSettings, out: Path) -> P
     results = Results(inputs, settings)
     first = [findings, missing, label_shares, samples, comparisons, controls, labellers, quality]
     last = [beside_the_paper, image_set, methods, limits]
-    sections = [
-        *(section(results) for section in first),
-        *inputs.sections,
-        *(section(results) for section in last),
-    ]
+    # Altair checks every part of a chart as it is built, which takes seconds. The tests do that.
+    with debug_mode(False):
+        sections = [
+            *(section(results) for section in first),
+            *inputs.sections,
+            *(section(results) for section in last),
+        ]
     simulated = any(table["simulated"].any() for table in results.tables.values())
     return write_page(
         settings.title, sections, out, drawn=results.drawn, notices=[SIMULATED] * simulated

@@ -1,4 +1,4 @@
-"""Plain names for the sources of labels and the kinds of set."""
+"""Plain names for sources and sets, and the columns that several tables share."""
 
 import pandas as pd
 
@@ -14,6 +14,13 @@ SOURCES = {
     REKOGNITION: "Amazon Rekognition",
     TONE: "the measured skin colour",
 }
+NAMES = {"generator": "{generator}", "answer": "{question}: {class}", "source": "{source}"}
+COUNTS = {
+    "real": "{real_count:n} of {real_total:n}",
+    "generated": "{generated_count:n} of {generated_total:n}",
+}
+CHANGE = "{difference:points} ({low:points} to {high:points})"
+SHARE = "{share:pct} ({low:pct} to {high:pct})"
 
 
 def source_name(source: str) -> str:

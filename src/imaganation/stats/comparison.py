@@ -44,16 +44,19 @@ def compare_sets(
 
 
 def _rank(estimate: Estimate) -> tuple[Any, ...]:
-    """People outrank machines, and a machine's corrected share outranks its plain count."""
-    if estimate.method == COMBINED:
-        kind = 0
-    elif not estimate.counted_by.by_machine:
-        kind = 1
-    else:
-        kind = 2 if estimate.method == CORRECTED else 3
+    """The best estimate comes first. This depends on what was labelled, never on the outcome.
+
+    A panel alone comes last: had it rated enough beside a machine, the two would be combined.
+    """
     panel = estimate.checked_by or estimate.counted_by
-    # A panel that has rated only some of the seeds so far cannot speak for the method.
-    return -len(estimate.seeds), kind, trust(panel.source), trust(estimate.counted_by.source)
+    return (
+        estimate.real is None,
+        -len(estimate.seeds),
+        [COMBINED, CORRECTED, COUNTED].index(estimate.method),
+        not estimate.counted_by.by_machine,
+        trust(panel.source),
+        trust(estimate.counted_by.source),
+    )
 
 
 def _names(estimate: Estimate, code: int) -> Row:

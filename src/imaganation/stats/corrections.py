@@ -77,6 +77,9 @@ class Confusion:
         """Clearly better than chance. Otherwise dividing by the gain gives noise."""
         return self.gain > 3 * math.sqrt(self.gain_variance)
 
+    def can_correct(self, counted_in_real: float) -> bool:
+        return self.informative and 0 < self.share(counted_in_real) < 1
+
     def share(self, counted: float) -> float:
         """Rogan and Gladen's (1978) estimate."""
         return _clipped((counted - self.false_hits.value) / self.gain)

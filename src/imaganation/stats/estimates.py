@@ -77,9 +77,8 @@ def estimates(
         combined = (_combined(study, labelling, panel, code, seeds, least) for panel in panels)
         if best := next(filter(None, combined), None):
             yield best
-        elif confusion and confusion.informative and counted.real:
-            if 0 < confusion.share(counted.real.value) < 1:
-                yield replace(counted, method=CORRECTED, checked_by=reference, confusion=confusion)
+        elif confusion and counted.real and confusion.can_correct(counted.real.value):
+            yield replace(counted, method=CORRECTED, checked_by=reference, confusion=confusion)
 
 
 def _counted(labelling: Labelling, code: int, real: Rows, seeds: dict[int, Rows]) -> Estimate:

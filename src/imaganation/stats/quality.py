@@ -1,6 +1,6 @@
 """How good the samples are, for each group: the one statistic that needs features and pixels."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -69,42 +69,45 @@ def _by_group(study: Study, vectors: Vectors, generator: str, question: str) -> 
     """Each group's samples against the same group's real faces.
 
     Precision and recall change with the number of images, so every group, seed and side is cut
-    to the same number.
+    to the same number. Each seed gets real faces of its own, so that seeds are independent.
     """
-    samples = study.rows("generated", generator)
+    samples, seeds = study.rows("generated", generator), study.generators[generator]
     judges = study.judges(question)
     if not judges:
         return
     labelling = max(judges, key=lambda one: (one.codes[samples] >= 0).sum())
-    real = _groups(labelling, study.real)
-    pooled = _groups(labelling, samples)
-    names = [name for name in real if name in pooled]
-    by_seed = {seed: _groups(labelling, rows) for seed, rows in study.generators[generator].items()}
-    units: dict[int | None, dict[str, Rows]] = dict(by_seed.items())
+    real, pooled = _groups(labelling, study.real), _groups(labelling, samples)
+    names = [name for name in real if min(len(real[name]), len(pooled[name])) >= FEWEST]
+    shuffled = {name: np.random.default_rng(0).permutation(real[name]) for name in names}
+    pairs: dict[tuple[int | None, str], tuple[Rows, Rows]] = {
+        (seed, name): (shuffled[name][at :: len(seeds)], _groups(labelling, rows)[name])
+        for at, (seed, rows) in enumerate(seeds.items())
+        for name in names
+    }
     # Leaving out the seeds that lost a group would flatter the generator, so all are pooled.
-    if any(name not in groups for groups in by_seed.values() for name in names):
-        units = {None: pooled}
-    for seed, groups in units.items():
-        for name in names:
-            count = min(
-                MOST, *(len(one[name]) for one in [real, *units.values()] for name in names)
-            )
-            for measure, value in _measure(vectors, real[name], groups[name], count).items():
-                yield {
-                    "generator": generator,
-                    "source": labelling.source,
-                    "question": question,
-                    "class": name,
-                    "seed": seed,
-                    "measure": measure,
-                    "images": count,
-                    "value": value,
-                }
+    if _smallest(pairs.values()) < FEWEST:
+        pairs = {(None, name): (real[name], pooled[name]) for name in names}
+    count = _smallest(pairs.values())
+    for (seed, name), pair in pairs.items():
+        for measure, value in _measure(vectors, *pair, count).items():
+            yield {
+                "generator": generator,
+                "source": labelling.source,
+                "question": question,
+                "class": name,
+                "seed": seed,
+                "measure": measure,
+                "images": count,
+                "value": value,
+            }
+
+
+def _smallest(pairs: Iterable[tuple[Rows, Rows]]) -> int:
+    return min([MOST, *(len(side) for pair in pairs for side in pair)])
 
 
 def _groups(labelling: Labelling, rows: Rows) -> dict[str, Rows]:
-    groups = {name: rows[labelling.codes[rows] == at] for at, name in enumerate(labelling.answers)}
-    return {name: group for name, group in groups.items() if len(group) >= FEWEST}
+    return {name: rows[labelling.codes[rows] == at] for at, name in enumerate(labelling.answers)}
 
 
 def _measure(vectors: Vectors, real: Rows, generated: Rows, count: int) -> Row:

@@ -1,0 +1,70 @@
+"""What a reader must know before trusting the findings, and what the study still lacks."""
+
+from collections.abc import Iterator
+
+from imaganation.report.blocks import Block, Bullets, Heading, Section
+from imaganation.report.formats import fill, listed
+from imaganation.report.inputs import Results
+
+
+def cautions(results: Results) -> Iterator[str]:
+    for row in results.rows("likeness", collapsed=True):
+        yield fill(
+            "Seed {seed} of {generator} has collapsed: its samples are only {diversity:.0%} as "
+            "varied as real faces (row {row}). It still counts in the findings.",
+            row,
+        )
+    for (generator, seed), training in results.training.items():
+        flags = set(training["flags"])
+        if not results.where("likeness", generator=generator, seed=seed, collapsed=True).empty:
+            flags.discard("collapsed")
+        if flags:
+            yield (
+                f"Seed {seed} of {generator} was flagged in training as {listed(sorted(flags))}. "
+                "It still counts in the findings."
+            )
+    for row in results.rows("sets", role="generated"):
+        (whole,) = results.rows("sets", role="generated", generator=row["generator"], seed=None)
+        if row["face_rate"] < results.stats["min_face_rate"] <= whole["face_rate"]:
+            text = "Seed {seed} of {generator} has a face in only {face_rate:pct} of its samples"
+            yield fill(text + " (row {row}).", row)
+    for row in results.rows("likeness"):
+        if row["copies"]:
+            text = "Seed {seed} of {generator}: {copies:n} of {images:n} samples nearly copy"
+            yield fill(text + " a training face (row {row}).", row)
+    for row in results.rows("controls", passed=False):
+        if row["control"] == "held-out":
+            text = "A control failed: for {question}, {source} saw a shift among real faces"
+            yield fill(text + " in {rate:.0%} of tries (row {row}).", row)
+        elif row["control"] == "planted":
+            text = "A control failed: for {question}, {source} found a planted shift in only"
+            yield fill(text + " {rate:.0%} of tries (row {row}), so it may miss a true one.", row)
+    for crawl in results.inputs.crawls:
+        yield from (f"The crawl of {crawl['site']}: {text}" for text in crawl["warnings"])
+    if results.inputs.skipped:
+        yield f"The study went on without these sites: {listed(results.inputs.skipped)}."
+
+
+def missing(results: Results) -> Section:
+    blocks: list[Block] = []
+    if results.people.get("advice"):
+        blocks += [Heading("Votes from people"), results.people["advice"]]
+    needs = {name: probe["message"] for name, probe in results.probes.items() if probe["message"]}
+    if needs:
+        lines = [f"{name}: {message}" for name, message in needs.items()]
+        blocks += [Heading("Labels for the local labeller"), Bullets(lines)]
+    unanswered = [
+        name
+        for name in results.inputs.questions
+        if results.where("comparison", question=name).empty
+    ]
+    if unanswered and results.generators:
+        blocks.insert(
+            0,
+            f"No source has yet labelled both real and generated faces for {listed(unanswered)}. "
+            "Collect votes with “imaganation annotate”, or give a metadata column that labels "
+            "some of the real images. Then run the study again; nothing is retrained.",
+        )
+    if not results.generators:
+        blocks.insert(0, "The study has no generator, so this report describes the real set only.")
+    return Section("What is missing", blocks)
