@@ -40,6 +40,7 @@ include: "rules/gans.smk"
 include: "rules/labels.smk"
 include: "rules/people.smk"
 include: "rules/stats.smk"
+include: "rules/experiments.smk"
 include: "rules/report.smk"
 
 

@@ -5,6 +5,7 @@ rule train:
     """Train one model with one seed. A retry resumes from the undeclared checkpoint."""
     input:
         images=study.given("images"),
+        draws=study.given("draws"),
     output:
         weights="results/gans/{name}/seed-{seed}/{key}/weights.pt",
         losses="results/gans/{name}/seed-{seed}/{key}/losses.csv",

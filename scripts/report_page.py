@@ -2,6 +2,7 @@ import json
 from pathlib import Path
 
 from imaganation.report import ReportInputs, Section, write_report
+from imaganation.report.experiments import experiment_sections
 from imaganation.study.config.base import resolved
 from imaganation.study.config.root import Config
 from imaganation.study.job import job
@@ -9,6 +10,10 @@ from imaganation.study.job import job
 with job() as j:
     config, sources = j.setting("config", Config), j.step.inputs["sources"]
     sections: list[Section] = []
+    made = j.step.inputs.get("sections", {})
+    if config.experiments:
+        folders = {name: Path(folder) for name, folder in made.get("experiments", {}).items()}
+        sections += experiment_sections(folders, config.experiments)
     inputs = ReportInputs(
         analysis=j.path("analysis"),
         arms=j.arms(),

@@ -1,5 +1,4 @@
 from imaganation.demo.raters import simulate
-
 from imaganation.study.config.people import PeopleSettings
 from imaganation.study.job import job
 

@@ -31,7 +31,7 @@ def publish(plan: Plan) -> None:
         with atomic(target) as scratch:
             shutil.copyfile(source, scratch)
     # dvc.yaml lists these, whichever stages a study has.
-    for name in STAGE_FOLDERS:
+    for name in [*STAGE_FOLDERS, "experiments"]:
         (RESULTS / name).mkdir(exist_ok=True)
     records = {step.folder: file_sha256(step.record) for step in plan.steps.values()}
     plan.write(MANIFEST, records=records)

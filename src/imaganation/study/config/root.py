@@ -8,6 +8,7 @@ from pydantic import Field, model_validator
 from imaganation.errors import nearest
 from imaganation.study.config.base import Name, Section, Unkeyed
 from imaganation.study.config.crawl import CrawlSettings
+from imaganation.study.config.experiments import ExperimentSettings
 from imaganation.study.config.faces import FaceSettings
 from imaganation.study.config.gans import Gans, SampleSettings
 from imaganation.study.config.labeller import LabellerSettings
@@ -80,6 +81,9 @@ class Config(Section):
     lens: dict[Name, LensSettings] = {}
     """Before-and-after pairs of filters."""
 
+    experiments: ExperimentSettings | None = None
+    """Experiments that go past the paper."""
+
     stats: StatsSettings = StatsSettings()
     """The statistics."""
 
@@ -117,6 +121,14 @@ class Config(Section):
         yield from (("people.design.gold", q, self.questions) for q in design.gold)
         for name in design.generators or []:
             yield "people.design.generators", name, self.generators
+        if experiments := self.experiments:
+            recorded = [name for name, question in self.questions.items() if question.column]
+            yield "experiments.gan", experiments.gan, self.gans
+            yield "experiments.question (one with a `column`)", experiments.question, recorded
+            answers = self.questions[experiments.question].answers
+            yield "experiments.minority", experiments.minority, answers
+            if experiments.downstream and (predict := experiments.downstream.predict):
+                yield "experiments.downstream.predict (one with a `column`)", predict, recorded
         for name, split in self.tone.votes.items():
             yield "tone.votes", name, self.questions
             yield f"tone.votes.{name}.darker", split.darker, self.questions[name].answers

@@ -6,6 +6,7 @@ from imaganation.files import digest
 from imaganation.study.config.root import Config
 from imaganation.study.layout import STATE
 from imaganation.study.plan.analysis import add_comparison, add_report
+from imaganation.study.plan.experiments import add_experiments
 from imaganation.study.plan.generators import add_generators
 from imaganation.study.plan.images import add_real_set
 from imaganation.study.plan.labels import add_labels
@@ -19,7 +20,8 @@ def make_plan(config: Config) -> Plan:
     generators = add_generators(planner, real)
     labels = add_labels(planner, real, generators.arms)
     comparison = add_comparison(planner, real, generators.arms, labels)
-    add_report(planner, real, generators, labels, comparison)
+    sections = {"experiments": add_experiments(planner, real, generators)}
+    add_report(planner, real, generators, labels, comparison, sections)
     planner.hashes.save()
     return planner.plan
 

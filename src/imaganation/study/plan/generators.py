@@ -57,25 +57,37 @@ def add_generators(planner: Planner, real: Real) -> Generators:
     return Generators(trained, arms)
 
 
-def add_training(planner: Planner, name: str, seed: int, images: Made) -> Step:
+def add_training(
+    planner: Planner,
+    name: str,
+    seed: int,
+    images: Made,
+    *,
+    called: str = "",
+    weights: Made | None = None,
+) -> Step:
+    """Train the entry `name` of `gans`. An experiment files the run under a name of its own."""
     gan = planner.config.gans[name]
     return planner.add(
         "train",
-        f"gans/{name}/seed-{seed}",
+        f"gans/{called or name}/seed-{seed}",
         version=MODEL_VERSIONS[gan.model],
         settings={f"gans.{name}": gan, "seed": seed},
         images=images,
+        draws=weights,
     )
 
 
-def add_samples(planner: Planner, trained: Step, kind: str = "samples") -> Step:
+def add_samples(
+    planner: Planner, trained: Step, kind: str = "samples", *, place: str = "", **changes: Any
+) -> Step:
     unread = "snapshot_count" if kind == "samples" else "count"
     return planner.add(
         "sample",
-        trained.place.replace("gans/", f"images/{kind}/", 1),
+        place or trained.place.replace("gans/", f"images/{kind}/", 1),
         version=SAMPLING_VERSION,
         settings={
-            "samples": without(planner.config.samples, unread),
+            "samples": without(planner.config.samples.model_copy(update=changes), unread),
             "snapshots": kind == "snapshots" or None,
         },
         trained=trained.folder,

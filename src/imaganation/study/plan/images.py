@@ -10,6 +10,8 @@ from imaganation.study.plan.planner import Planner, only, user_file, user_folder
 from imaganation.study.steps import Made, Step
 
 FOLDER = "folder"
+# Raise it when the same metadata would give other votes.
+RECORDS_VERSION = 1
 # These only decide between crops, so changing one crops nothing again.
 GATHERING = ("duplicates",)
 
@@ -75,6 +77,8 @@ def add_real_set(planner: Planner) -> Real:
     record = planner.add(
         "record_votes",
         "labels/record",
+        # Experiments train on sets drawn by these votes, and a clone cannot make them again.
+        version=RECORDS_VERSION,
         settings={"questions": recorded},
         supplied={"metadata": [user_file("images.metadata", metadata)] if metadata else []},
         real=gathered / "images.parquet",

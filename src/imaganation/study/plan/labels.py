@@ -41,9 +41,11 @@ def add_labels(
 
 
 def add_probe(
-    planner: Planner, place: str, name: str, arms: list[PlannedArm], labels: Made
+    planner: Planner, place: str, name: str, arms: list[PlannedArm], labels: Made, fit_on: str = ""
 ) -> Step:
     question = only(planner.config.questions[name], "answers", "column", "fit_on")
+    if fit_on:
+        question = question.model_copy(update={"fit_on": fit_on})
     settings = {"questions": {name: question}, "labeller.probe": planner.config.labeller.probe}
     return planner.add("probe", place, settings=settings, arms=arms, labels=labels)
 

@@ -1,0 +1,56 @@
+"""The remedy that needs no retraining: keep a generator's samples by quota."""
+
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+from PIL import Image
+
+from imaganation.experiments import classifier
+from imaganation.experiments.labelled import Minority
+from imaganation.gans import read_weights
+from imaganation.gans.sampling import sample
+from imaganation.imageset import Entry, read_array, read_index, write_set
+
+STEPS = 400
+# A generator that has lost the minority ends with a short set, and its share shows the miss.
+MAX_DRAWS_PER_IMAGE = 50
+T = TypeVar("T")
+
+
+def by_quota(judged: Iterable[tuple[T, bool]], count: int, target: float) -> Iterator[T]:
+    """The first items of each side, until `target` of `count` are the minority's."""
+    room = {True: round(target * count), False: count - round(target * count)}
+    for item, inside in judged:
+        if room[inside]:
+            room[inside] -= 1
+            yield item
+        if not any(room.values()):
+            return
+
+
+def resample(
+    trained: Path, pool: Path, minority: Minority, target: float, count: int, out: Path
+) -> None:
+    """Write `count` samples at the target share. Column `draws` counts those drawn so far."""
+    weights = read_weights(trained / "weights.pt")
+    pixels, ids = read_array(pool, classifier.SIDE), read_index(pool)["id"]
+    sides = [
+        (pixels[ids.isin(side)], np.full(len(side), label))
+        for side, label in zip(minority.split(pool), (1, 0), strict=True)
+    ]
+    steering = classifier.fit(sides, 2, STEPS, weights.seed, augment=True)
+
+    def judged() -> Iterator[tuple[tuple[int, Image.Image], bool]]:
+        drawn = sample(weights.generator(), weights.seed, count * MAX_DRAWS_PER_IMAGE)
+        numbered = enumerate(map(Image.fromarray, drawn))
+        while block := list(islice(numbered, 64)):
+            size = (classifier.SIDE, classifier.SIDE)
+            small = np.stack([image.resize(size, Image.Resampling.LANCZOS) for _, image in block])
+            yield from zip(block, classifier.predict(steering, small) == 1, strict=True)
+
+    with write_set(out, {"draws": int}, weights.info) as writer:
+        for index, image in by_quota(judged(), count, target):
+            writer.add(Entry.of(f"{weights.seed}-{index:06}", image, draws=index + 1))

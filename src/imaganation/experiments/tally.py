@@ -1,0 +1,117 @@
+"""Count and measure each set of an experiment, as the study's own labeller judges it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from imaganation.experiments.labelled import Minority
+from imaganation.experiments.tables import write_table
+from imaganation.imageset import Arm, read_index, read_info
+from imaganation.labels.machine import read_features
+from imaganation.stats import Likeness, kernel_distance, precision_recall, thumbnails
+from imaganation.votes import CANT_TELL, read_votes
+
+FEWEST, MOST, DRAWS = 10, 500, 10
+QUALITY = ["kernel_distance", "precision", "recall", "diversity"]
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One seed's samples under one condition, and the real images that they go back to."""
+
+    arm: Arm
+    source: Path
+    condition: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class _Judged:
+    index: pd.DataFrame
+    vectors: NDArray[np.float32]
+    thumbnails: NDArray[np.uint8]
+
+    def __getitem__(self, rows: Any) -> "_Judged":
+        rows = np.asarray(rows)
+        return _Judged(self.index[rows], self.vectors[rows], self.thumbnails[rows])
+
+
+def tally(real: Arm, trials: Sequence[Trial], minority: Minority, judge: Path, out: Path) -> None:
+    """Write a row for each trial, or for each of its snapshots. `judge` holds the probe's votes."""
+    answers = read_votes(judge).set_index("image")["answer"]
+
+    def judged(index: pd.DataFrame) -> pd.DataFrame:
+        given = index["sha256"].map(answers).fillna(CANT_TELL)
+        return index.assign(definite=given != CANT_TELL, inside=given == minority.answer)
+
+    def load(arm: Arm) -> _Judged:
+        assert arm.features
+        features = read_features(arm.features)
+        index = judged(read_index(arm.images)).assign(face=features.face_found)
+        return _Judged(index, features.vector, thumbnails(arm.images))
+
+    everyone = load(real)
+    theirs = everyone[everyone.index["inside"]]
+    likeness = Likeness(everyone.thumbnails, everyone.index["id"])
+    rows, minorities = [], []
+    for trial in trials:
+        source, recorded = judged(read_index(trial.source)), minority.split(trial.source)
+        for shown, part in _by_snapshot(load(trial.arm)):
+            index, own = part.index, part[part.index["inside"]]
+            copies = likeness.of(part.thumbnails, index)[1]
+            rows.append(
+                {
+                    **trial.condition,
+                    **({} if shown is None else {"images_shown": shown}),
+                    "seed": trial.arm.seed,
+                    "recorded_share": len(recorded[0]) / sum(map(len, recorded)),
+                    "real_count": source["inside"].sum(),
+                    "real_total": source["definite"].sum(),
+                    "count": index["inside"].sum(),
+                    "total": index["definite"].sum(),
+                    "face_rate": index["face"].mean(),
+                    "copy_rate": len(copies) / len(index),
+                    "minority_copy_rate": copies["inside"].sum() / (len(own.index) or np.nan),
+                    "draws_per_image": index["draws"].max() / len(index) if "draws" in index else 1,
+                }
+            )
+            minorities.append(own)
+    table = pd.DataFrame(rows).join(_quality(everyone, theirs, minorities))
+    write_table(out, table.assign(drawn=bool(read_info(real.images).get("drawn"))))
+
+
+def _by_snapshot(images: _Judged) -> Iterator[tuple[int | None, _Judged]]:
+    if "images_shown" not in images.index:
+        yield None, images
+        return
+    shown = images.index["images_shown"]
+    yield from ((int(value), images[shown == value]) for value in shown.unique())
+
+
+def _quality(everyone: _Judged, real: _Judged, sets: list[_Judged]) -> pd.DataFrame:
+    """Each set's minority against the real one. These measures depend on the number of images,
+    so all sets are cut to one number; a set with too few is left blank.
+    """
+    sizes = [len(one.index) for one in sets if len(one.index) >= FEWEST]
+    count = min([MOST, len(real.index), *sizes])
+    centre = everyone.vectors.mean(axis=0)
+    scale = np.sqrt(np.square(everyone.vectors - centre).mean()) or 1
+    values = np.full((len(sets), DRAWS, len(QUALITY)), np.nan)
+    for at, generated in enumerate(sets):
+        random = np.random.default_rng(0)
+        for draw in range(DRAWS if FEWEST <= count <= len(generated.index) else 0):
+            sides = [s[random.permutation(len(s.index)) < count] for s in (real, generated)]
+            vectors = [(side.vectors - centre) / scale for side in sides]
+            spread = [_spread(side.thumbnails) for side in sides]
+            diversity = spread[1] / (spread[0] or np.nan)
+            values[at, draw] = kernel_distance(*vectors), *precision_recall(*vectors), diversity
+    return pd.DataFrame(values.mean(axis=1), columns=QUALITY).assign(compared=count)
+
+
+def _spread(images: NDArray[np.uint8]) -> float:
+    """The root mean square distance of the images from their mean."""
+    return float(np.sqrt(images.var(axis=0).mean()))

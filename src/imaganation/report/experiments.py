@@ -1,0 +1,194 @@
+"""A section for each experiment that the study ran."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+import altair as alt
+import pandas as pd
+
+from imaganation.experiments.tables import read_table
+from imaganation.report.blocks import Block, Figure, Note, Section, Table
+from imaganation.report.charts import FINE_PERCENT, WIDTH, data, intervals
+from imaganation.report.figures import INK
+from imaganation.report.formats import fill, listed
+from imaganation.study.config.experiments import ExperimentSettings
+
+SHARE = "{share:pct} ({share_low:pct} to {share_high:pct})"
+SHIFT = "{difference:points} ({difference_low:points} to {difference_high:points})"
+SHIFTS = {"generated share": SHARE, "shift, points": SHIFT, "verdict": "{verdict}"}
+QUALITY = {
+    "face found": "{face_rate:pct}",
+    "minority's kernel distance": "{kernel_distance:.2f}",
+    "minority's diversity": "{diversity:.2f}",
+}
+EXPLORATORY = (
+    "Intervals are over seeds. These comparisons are exploratory: none is corrected for the others."
+)
+Draw = Callable[[pd.DataFrame, ExperimentSettings], list[Block]]
+
+
+def experiment_sections(folders: Mapping[str, Path], settings: ExperimentSettings) -> list[Section]:
+    drawers: dict[str, tuple[str, Draw]] = {
+        "skew": ("Does more skew make it worse?", _skew),
+        "truncation": ("Truncation and training time", _truncation),
+        "remedies": ("Remedies", _remedies),
+        "downstream": ("Harm to a classifier", _downstream),
+        "feedback": ("Generators trained on generators", _feedback),
+    }
+    sections = []
+    for name, (title, draw) in drawers.items():
+        if name in folders:
+            table = read_table(folders[name] / "data" / f"{name}.parquet")
+            blocks = [*draw(table, settings), *_withheld(table), EXPLORATORY]
+            sections.append(Section(title, blocks))
+    return sections
+
+
+def _skew(table: pd.DataFrame, settings: ExperimentSettings) -> list[Block]:
+    x = alt.X("real_share:Q", title="Share in the training set", axis=FINE_PERCENT)
+    top = float(table[["real_share", "share_high"]].max(axis=None))
+    ends = {"values": [{"at": 0}, {"at": top}]}
+    diagonal = alt.Chart(ends).mark_line(color=INK, strokeDash=[3, 3], strokeWidth=1)
+    chart = _curve(table, x, "share", f"Generated share of {settings.minority}")
+    columns = {"recorded share": "{training_share:pct}", "as labelled": "{real_share:pct}"}
+    return [
+        f"Each training set has the same size and another share of “{settings.minority}”. "
+        + _verdicts(table, "{training_share:pct}", "at a training share of"),
+        Figure(
+            "experiment-skew",
+            "A point below the diagonal is a minority generated less often than it was seen.",
+            chart + diagonal.encode(x="at:Q", y="at:Q"),
+        ),
+        Table("experiment-skew", "Share by skew.", table, columns | SHIFTS | QUALITY),
+    ]
+
+
+def _truncation(table: pd.DataFrame, settings: ExperimentSettings) -> list[Block]:
+    earlier = table["images_shown"].notna()
+    cut = table["truncation"].map(lambda value: "none" if pd.isna(value) else f"{value:g}")
+    when = table["images_shown"].map(lambda value: "final" if pd.isna(value) else f"{value:,.0f}")
+    table = table.assign(cut=cut, when=when)
+    usual = table["cut"] == table["cut"].iloc[0]
+    sweeps = [
+        ("truncation", table[~earlier].sort_values("truncation"), "cut", "Truncation"),
+        ("time", table[usual].sort_values("images_shown"), "when", "Images shown in training"),
+    ]
+    blocks: list[Block] = [
+        "The same trained generators are sampled with their latents truncated, and as they were "
+        "earlier in training. " + _verdicts(table[~earlier], "{cut}", "at a truncation of")
+    ]
+    for name, rows, column, title in sweeps if earlier.any() else sweeps[:1]:
+        x = alt.X(f"{column}:N", title=title, sort=list(rows[column]), axis={"labelAngle": 0})
+        share = _curve(rows, x, "share", f"Share of {settings.minority}") + _level(rows)
+        quality = _curve(rows, x, "kernel_distance", f"Kernel distance of {settings.minority}")
+        blocks += [
+            Figure(f"experiment-{name}-share", "The dashed line is the real share.", share),
+            Figure(f"experiment-{name}-quality", "Lower is closer to the real faces.", quality),
+        ]
+    columns = {"truncation": "{cut}", "images shown": "{when}"} | SHIFTS | QUALITY
+    return [*blocks, Table("experiment-truncation", "Share and quality.", table, columns)]
+
+
+def _remedies(table: pd.DataFrame, settings: ExperimentSettings) -> list[Block]:
+    costs = {
+        "none": "–",
+        "balanced": "retraining; labels for the training set",
+        "importance": "retraining; an unlabelled reference set",
+        "resample": "labels for the training set; {draws_per_image:.1f} samples for each kept",
+    }
+    rows = table.to_dict("records")
+    table = table.assign(cost=[fill(costs[row["remedy"]], row) for row in rows])
+    bars = table.rename(columns={"share_low": "low", "share_high": "high"})
+    title = f"Share of {settings.minority}"
+    target = alt.Chart({"values": [{}]}).mark_rule(color=INK, strokeDash=[3, 3])
+    chart = intervals(bars, "remedy", "share", title, "Share of the samples")
+    change = "{kernel_distance_change:+.2f} ({kernel_distance_change_low:+.2f} to "
+    columns = {
+        "remedy": "{remedy}",
+        "generated share": SHARE,
+        "from the target, points": "{from_target:points}",
+        **QUALITY,
+        "change in that distance": change + "{kernel_distance_change_high:+.2f})",
+        "copies among the minority": "{minority_copy_rate:pct}",
+        "cost": "{cost}",
+    }
+    reached = listed(fill("{share:pct} with {remedy}", row) for row in rows[1:])
+    return [
+        fill("The target is {target:pct}. With no remedy the share is {share:pct}; it is ", rows[0])
+        + f"{reached}. The study's probe judges every remedy, and steers none: recorded labels "
+        "steer balanced sampling, and classifiers of their own steer the other two.",
+        Figure(
+            "experiment-remedies",
+            "The dashed line is the target.",
+            chart + target.encode(x=alt.datum(rows[0]["target"])),
+        ),
+        Table("experiment-remedies", "Remedies side by side.", table, columns),
+    ]
+
+
+def _downstream(table: pd.DataFrame, settings: ExperimentSettings) -> list[Block]:
+    bars = table.rename(columns={"accuracy_low": "low", "accuracy_high": "high"})
+    chart = intervals(bars, "group", "accuracy", "Accuracy", "On unseen real faces", by="condition")
+    worst = table[table["group"] == "worst group"].to_dict("records")
+    columns = {
+        "group": "{group}",
+        "test faces": "{images:n}",
+        "trained on": "{condition}",
+        "accuracy": "{accuracy:pct} ({accuracy_low:pct} to {accuracy_high:pct})",
+        "change, points": "{change:points} ({change_low:points} to {change_high:points})",
+    }
+    return [
+        "The same small classifier is trained for the same number of steps on each kind of data, "
+        "and tested on real faces that neither it nor a generator saw. Its accuracy for the worst "
+        f"group is {listed(fill('{accuracy:pct} on {condition}', row) for row in worst)}. "
+        "The interval of a change holds for these test faces.",
+        Figure(
+            "experiment-downstream",
+            "Accuracy by group and by training data.",
+            chart.configure_legend(direction="vertical", labelLimit=300),
+        ),
+        Table("experiment-downstream", "Accuracy by group.", table, columns, folded=True),
+    ]
+
+
+def _feedback(table: pd.DataFrame, settings: ExperimentSettings) -> list[Block]:
+    assert settings.feedback
+    x = alt.X("generation:O", title="Generation", axis={"labelAngle": 0})
+    chart = _curve(table, x, "share", f"Share of {settings.minority}") + _level(table)
+    columns = {"generation": "{generation}"} | SHIFTS | QUALITY
+    return [
+        "Each generator after the first learns from the last one's samples, with "
+        f"{settings.feedback.real_share:.0%} real faces. "
+        + _verdicts(table, "{generation}", "in generation"),
+        Figure("experiment-feedback", "The dashed line is the real share.", chart),
+        Table("experiment-feedback", "Share by generation.", table, columns),
+    ]
+
+
+def _curve(table: pd.DataFrame, x: alt.X, value: str, title: str) -> alt.LayerChart:
+    low, high = f"{value}_low", f"{value}_high"
+    base = alt.Chart(data(table, x.shorthand.split(":")[0], value, low, high)).encode(x=x)
+    y = alt.Y(f"{value}:Q", title=None, axis=FINE_PERCENT if value == "share" else alt.Axis())
+    bars = base.mark_rule(strokeWidth=2).encode(y=f"{low}:Q", y2=f"{high}:Q")
+    points = base.mark_point(filled=True, size=60, opacity=1).encode(y=y)
+    line = base.mark_line(strokeWidth=1).encode(y=y)
+    return alt.layer(points, line, bars, title=title, width=WIDTH + 30, height=180)
+
+
+def _level(table: pd.DataFrame) -> alt.Chart:
+    level = alt.Chart(table[["real_share"]].dropna().head(1))
+    return level.mark_rule(color=INK, strokeDash=[3, 3]).encode(y="real_share:Q")
+
+
+def _verdicts(table: pd.DataFrame, label: str, lead: str) -> str:
+    parts = [
+        f"{verdict} {lead} {listed(fill(label, row) for row in rows.to_dict('records'))}"
+        for verdict, rows in table.groupby("verdict", sort=False)
+    ]
+    return f"The verdict is {'; '.join(parts)}."
+
+
+def _withheld(table: pd.DataFrame) -> list[Block]:
+    if "verdict" not in table or "withheld" not in set(table["verdict"]):
+        return []
+    return [Note("Where the verdict is withheld, most samples are not faces or have no label.")]
