@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from imaganation.cli._rating import rating_option, votes_option
+from imaganation.cli._study import configfile_option
 
 
 @click.command("annotate")
@@ -19,7 +20,10 @@ from imaganation.cli._rating import rating_option, votes_option
 @click.option("--raters", is_flag=True, help="List who took part, as CSV, and do not serve.")
 @rating_option
 @votes_option
-def command(host: str, port: int, raters: bool, rating: Path, votes: Path) -> None:
+@configfile_option
+def command(
+    host: str, port: int, raters: bool, rating: Path, votes: Path, configfiles: tuple[Path, ...]
+) -> None:
     """Serve the page on which people rate this study's images.
 
     Votes go to votes/page.sqlite, where the next run of the study finds them.
@@ -28,7 +32,7 @@ def command(host: str, port: int, raters: bool, rating: Path, votes: Path) -> No
     from imaganation.labels.people.page.server import serve
     from imaganation.study import load_config
 
-    desk = Desk(rating, votes, load_config(Path("config.yaml")).people)
+    desk = Desk(rating, votes, load_config(Path("config.yaml"), configfiles).people)
     if raters:
         # An id has no comma or quote and starts with a letter or digit, so it needs no escaping.
         for row in [("rater", "status", "batches"), *desk.standings()]:

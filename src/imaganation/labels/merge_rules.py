@@ -8,6 +8,8 @@ from imaganation.errors import InputError
 from imaganation.study.config.people import Method
 from imaganation.votes import CANT_TELL, LABEL_COLUMNS
 
+FIRST_ACCURACY = 0.7
+# EM stops when a round adds less than TOLERANCE to the log-likelihood per vote.
 MAX_ROUNDS, TOLERANCE = 500, 1e-6
 # Keeps an answer that a rater never gave from having a probability of exactly zero.
 FLOOR = 1e-10
@@ -37,11 +39,12 @@ def _merge(votes: pd.DataFrame, method: Method) -> pd.DataFrame:
     confusions = len(raters) * len(answers) if method == "dawid-skene" else 0
     if max(len(images), confusions) * len(answers) > MAX_CELLS:
         raise InputError(f"The votes hold {len(answers):,} different answers, too many to merge.")
-    counts = np.zeros((len(images), len(answers)))
-    np.add.at(counts, (image, answer), 1)
-    belief = counts / counts.sum(axis=1, keepdims=True)
     if method == "dawid-skene":
-        belief = _dawid_skene(belief, image, rater * len(answers) + answer, len(raters))
+        belief = _dawid_skene(image, rater, answer)
+    else:
+        belief = np.zeros((len(images), len(answers)))
+        np.add.at(belief, (image, answer), 1)
+        belief /= belief.sum(axis=1, keepdims=True)
     best = belief.max(axis=1)
     tied = (belief > best[:, None] - 1e-9).sum(axis=1) > 1
     labels = np.where(tied, CANT_TELL, answers.to_numpy()[belief.argmax(axis=1)])
@@ -51,20 +54,30 @@ def _merge(votes: pd.DataFrame, method: Method) -> pd.DataFrame:
 
 
 def _dawid_skene(
-    belief: NDArray[np.float64], image: NDArray[np.intp], said: NDArray[np.intp], raters: int
+    image: NDArray[np.intp], rater: NDArray[np.intp], answer: NDArray[np.intp]
 ) -> NDArray[np.float64]:
-    """Dawid and Skene (1979), by EM from the vote shares. `said` numbers (rater, answer) pairs."""
+    """Each image's class probabilities by EM (Dawid and Skene 1979), started as in the benchmark
+    of Zheng et al. 2017. The arguments number each vote's image, rater and answer."""
     from scipy.sparse import csr_array
+    from scipy.special import logsumexp
 
-    images, classes = belief.shape
-    cast = csr_array((np.ones(len(image)), (image, said)), shape=(images, raters * classes))
+    raters, classes = rater.max() + 1, answer.max() + 1
+    cast = csr_array(
+        (np.ones(len(image)), (image, rater * classes + answer)),
+        shape=(image.max() + 1, raters * classes),
+    )
+    slip = (1 - FIRST_ACCURACY) / max(classes - 1, 1)
+    # By rater, answer given and true class.
+    confusion = np.tile(np.where(np.eye(classes), FIRST_ACCURACY, slip), (raters, 1, 1))
+    prior, fit = np.full(classes, 1 / classes), -np.inf
     for _ in range(MAX_ROUNDS):
+        score = cast @ np.log(confusion).reshape(-1, classes) + np.log(prior)
+        evidence = logsumexp(score, axis=1, keepdims=True)
+        belief = np.exp(score - evidence)
+        previous, fit = fit, evidence.sum() / len(image)
+        if fit - previous < TOLERANCE:
+            break
+        prior = belief.mean(axis=0).clip(FLOOR)
         confusion = (cast.T @ belief).reshape(raters, classes, classes).clip(FLOOR)
         confusion /= confusion.sum(axis=1, keepdims=True)
-        score = cast @ np.log(confusion).reshape(-1, classes)
-        score += np.log(belief.mean(axis=0).clip(FLOOR))
-        previous, belief = belief, np.exp(score - score.max(axis=1, keepdims=True))
-        belief /= belief.sum(axis=1, keepdims=True)
-        if np.abs(belief - previous).max() < TOLERANCE:
-            break
     return belief

@@ -18,7 +18,7 @@ from imaganation.imageset import (
     write_set,
 )
 from imaganation.labels.people.design import PICTURES, Design, read_design, read_pictures
-from imaganation.labels.people.folder import ARCHIVE, FORGOTTEN, is_picture, vote_files
+from imaganation.labels.people.folder import ARCHIVE, FORGOTTEN, STAND_IN, is_picture, vote_files
 
 
 def archive_design(rating: Path, votes: Path) -> Design:
@@ -67,13 +67,16 @@ def forget_images(votes: Path, images: Collection[str]) -> int:
             _write_without(pictures, read_images(pictures), forgotten, drawn)
             removed += found
     for file in filter(is_picture, vote_files(votes)):
-        if picture_hash(file) in forgotten:
+        if file.suffix != STAND_IN and (image := picture_hash(file)) in forgotten:
+            write_text(file.with_name(file.name + STAND_IN), image)
             file.unlink()
             removed += 1
     return removed
 
 
 def picture_hash(file: Path) -> str:
+    if file.suffix == STAND_IN:
+        return file.read_text().strip()
     try:
         return pixel_hash(decode(file.read_bytes()))
     except InputError as error:

@@ -8,7 +8,9 @@ DATABASE = "page.sqlite"
 # Every design that raters were given, with its pictures.
 ARCHIVE = "archive"
 FORGOTTEN = "forgotten.txt"
-PICTURE_SUFFIXES = {".png", ".jpg", ".jpeg", ".webp", ".bmp", ".tif", ".tiff"}
+# Takes the place of a forgotten picture and holds its pixel hash, so that its votes stay valid.
+STAND_IN = ".forgotten"
+PICTURE_SUFFIXES = {STAND_IN, ".png", ".jpg", ".jpeg", ".webp", ".bmp", ".tif", ".tiff"}
 
 
 def vote_files(folder: Path) -> list[Path]:

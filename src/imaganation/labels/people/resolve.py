@@ -12,6 +12,7 @@ from imaganation.errors import InputError
 from imaganation.labels.people.archive import picture_hash
 from imaganation.labels.people.ballots import PIXEL_HASH, Ballot
 from imaganation.labels.people.design import Design
+from imaganation.labels.people.folder import STAND_IN
 from imaganation.labels.records import unknown_answer
 from imaganation.study.config.questions import Question
 from imaganation.tables import BLANKS, column_name
@@ -41,7 +42,8 @@ class Resolver:
         for file in pictures:
             image = picture_hash(file)
             self._known.add(image)
-            for name in (file.name, file.stem):
+            named = Path(file.name.removesuffix(STAND_IN))
+            for name in (named.name, named.stem):
                 self._pictures[name.casefold()].add(image)
 
     def resolve(self, ballots: Sequence[Ballot]) -> list[Ballot]:

@@ -63,7 +63,9 @@ def export_tasks(
     return needed
 
 
-def _label_studio(name: str, question: Question, tasks: Sequence[Task], out: Path) -> dict:
+def _label_studio(
+    name: str, question: Question, tasks: Sequence[Task], out: Path
+) -> dict[Path, int]:
     config = TEMPLATES.get_template("label-studio.xml").render(choices=choices(question))
     write_text(out / f"{name}.xml", config)
     needed = {}
@@ -75,7 +77,7 @@ def _label_studio(name: str, question: Question, tasks: Sequence[Task], out: Pat
     return needed
 
 
-def _turkle(name: str, question: Question, tasks: Sequence[Task], out: Path) -> dict:
+def _turkle(name: str, question: Question, tasks: Sequence[Task], out: Path) -> dict[Path, int]:
     slots = [f"image{slot + 1}" for slot in range(max(len(task[1]) for task in tasks))]
     page = TEMPLATES.get_template("turkle.html").render(
         question=question.text or name, choices=choices(question)
@@ -86,10 +88,13 @@ def _turkle(name: str, question: Question, tasks: Sequence[Task], out: Path) -> 
     needed = {}
     # The number of assignments is set once for each uploaded file.
     for raters in sorted({batch.raters for batch, _ in tasks}):
-        rows = [[name, *addresses] for batch, addresses in tasks if batch.raters == raters]
-        table = pd.DataFrame(rows).reindex(columns=range(len(slots) + 1))
+        rows = [
+            dict(zip(slots, addresses, strict=False), question=name)
+            for batch, addresses in tasks
+            if batch.raters == raters
+        ]
         file = out / f"{name}-{raters}-raters.csv"
-        write_csv(file, table.set_axis(["question", *slots], axis=1))
+        write_csv(file, pd.DataFrame(rows, columns=["question", *slots]))
         needed[file] = raters
     return needed
 

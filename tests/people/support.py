@@ -1,0 +1,111 @@
+"""A small study of noise pictures, and raters who use the page as a browser would."""
+
+import base64
+import csv
+import html
+import io
+import json
+import re
+import signal
+import subprocess
+import sys
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from imaganation.imageset import Arm, Entry, write_set
+from imaganation.labels.people import collect_votes, design_study, read_design, vote_files
+from imaganation.study.config.people import PeopleSettings
+from imaganation.study.config.questions import Question
+from imaganation.votes import read_labels, read_votes
+
+HAIR = Question(text="How long is the hair?", answers=["short", "long"], aliases={"bob": "short"})
+SKIN = Question(answers=["non-white", "white"], unsure="Not sure")
+
+
+def make_set(path, seed, count=30, size=16):
+    chance = np.random.default_rng(seed)
+    with write_set(path) as images:
+        for number in range(count):
+            pixels = chance.integers(0, 256, (size, size, 3), dtype=np.uint8)
+            images.add(Entry.of(f"id{number}", Image.fromarray(pixels)))
+    return path
+
+
+def write_rows(path, rows):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("w", newline="") as file:
+        csv.writer(file).writerows(rows)
+    return path
+
+
+@dataclass
+class Rating:
+    """A study folder with a real set and two seeds, in which only the rating is run."""
+
+    folder: Path
+
+    def __post_init__(self):
+        self.votes, self.rating = self.folder / "votes", self.folder / "results" / "rating"
+        self.questions = {"hair": HAIR}
+        self.arms = [Arm("real", "real", make_set(self.folder / "real.parquet", 0))]
+        self.train(1)
+
+    def train(self, state):
+        self.arms[1:] = [
+            Arm("generated", "dcgan", make_set(self.folder / f"{n}.parquet", [state, n]), seed=n)
+            for n in (1, 2)
+        ]
+
+    def plan(self, page=None, merge=None, **design):
+        small = {"real_images": 4, "images_per_seed": 4, "raters": 2, "real_raters": 2}
+        people = {"design": small | design, "page": page or {}, "merge": merge or {}}
+        config = {
+            "images": {"folder": "photos"},
+            "gans": {"dcgan": {}},
+            "questions": {name: q.model_dump() for name, q in self.questions.items()},
+            "people": people,
+        }
+        (self.folder / "config.yaml").write_text(json.dumps(config))
+        self.settings = PeopleSettings.model_validate(people)
+        design_study(self.arms, self.questions, self.settings, self.rating)
+        self.design = read_design(self.rating)
+        return self.design
+
+    def collect(self, simulated=()):
+        self.out = out = self.folder / "results" / "people"
+        files = vote_files(self.votes)
+        collect_votes(files, simulated, self.rating, self.questions, self.settings, out)
+        self.summary = json.loads((out / "summary.json").read_text())
+        self.labels = read_labels(out / "labels.parquet").set_index("image")["label"].to_dict()
+        return read_votes(out / "votes.parquet")
+
+    @contextmanager
+    def serving(self, port=0):
+        """Run `imaganation annotate`; yields its process, with the page's address as `url`."""
+        command = [sys.executable, "-m", "imaganation", "annotate", "--port", str(port)]
+        with subprocess.Popen(command, cwd=self.folder, stdout=subprocess.PIPE, text=True) as run:
+            try:
+                run.url = run.stdout.readline().split()[-1]
+                yield run
+            finally:
+                run.send_signal(signal.SIGTERM)
+
+
+def picture_in(page):
+    data = base64.b64decode(re.search(r'base64,([^"]+)"', html.unescape(page))[1])
+    return Image.open(io.BytesIO(data))
+
+
+def true_answer(picture):
+    return "long" if picture.getpixel((0, 0))[0] < 128 else "short"
+
+
+def answer_to(page, attentive=True):
+    """Obey a gold card, or not; otherwise read the answer off the picture."""
+    if card := re.search(r'alt="Attention check: choose answer \d+, ([^"]+)"', page):
+        return card[1] if attentive else "can't tell"
+    return true_answer(picture_in(page))
