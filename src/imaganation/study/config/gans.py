@@ -42,10 +42,10 @@ class GanSettings(Section):
     width: int = Field(64, ge=2, le=512)
     """The networks' size: their widest layers have 8 times this many channels at 64×64."""
 
-    epochs: float | None = Field(None, gt=0, le=1e6)
+    epochs: float | None = Field(None, gt=0, le=1e5)
     """The budget, in passes over the real images. With no budget given, it is 50 epochs."""
 
-    images_shown: int | None = Field(None, ge=1, le=10**10)
+    images_shown: int | None = Field(None, ge=1, le=10**9)
     """The budget in real images shown, instead of `epochs`. Phases and rounds share a budget."""
 
     batch: int | None = Field(None, ge=2, le=4096)
