@@ -3,18 +3,13 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import Any
 
-import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional
 
-from imaganation.gans.dcgan import initialise
-from imaganation.gans.feed import to_bytes, to_floats
-from imaganation.gans.layers import Conv, ConvTranspose, Tunable
+from imaganation.gans.cyclegan_networks import PatchCritic, Translator
 from imaganation.gans.model import Losses, Model, Move, Options, frozen
 
 
@@ -28,66 +23,6 @@ class CycleganOptions(Options):
     cycle_weight: float = 10
     identity_weight: float = 5
     pool: int = 50
-
-
-class InstanceNorm(nn.Module, Tunable):
-    def forward(self, x: Tensor) -> Tensor:
-        if not (self.tuned and x.is_cpu):
-            return functional.instance_norm(x)
-        # Torch's own leaves the channels-last layout. A batch norm of one image is the same sum.
-        each = [functional.batch_norm(one, None, None, training=True) for one in x.split(1)]
-        return each[0] if len(each) == 1 else torch.cat(each)
-
-
-def _normed(layer: nn.Module) -> list[nn.Module]:
-    # The norm would cancel a bias, so these layers have none.
-    return [layer, InstanceNorm(), nn.ReLU(inplace=True)]
-
-
-def _mirrored(inputs: int, outputs: int, kernel: int, bias: bool = False) -> Conv:
-    return Conv(inputs, outputs, kernel, 1, kernel // 2, bias=bias, padding_mode="reflect")
-
-
-class Block(nn.Sequential):
-    def __init__(self, width: int) -> None:
-        first, second = _mirrored(width, width, 3), _mirrored(width, width, 3)
-        super().__init__(*_normed(first), second, InstanceNorm())
-
-    def forward(self, x: Tensor) -> Tensor:
-        return x + super().forward(x)
-
-
-class Translator(nn.Sequential):
-    def __init__(self, options: CycleganOptions) -> None:
-        one, two, four = (options.width * n for n in (1, 2, 4))
-        super().__init__(
-            *_normed(_mirrored(3, one, 7)),
-            *_normed(Conv(one, two, 3, 2, 1, bias=False)),
-            *_normed(Conv(two, four, 3, 2, 1, bias=False)),
-            *(Block(four) for _ in range(options.blocks)),
-            *_normed(ConvTranspose(four, two, 3, 2, 1, 1, bias=False)),
-            *_normed(ConvTranspose(two, one, 3, 2, 1, 1, bias=False)),
-            _mirrored(one, 3, 7, bias=True),
-            nn.Tanh(),
-        )
-        initialise(self)
-
-    @torch.no_grad()
-    def translate(self, pixels: NDArray[np.uint8]) -> NDArray[np.uint8]:
-        """One image of bytes. Rounding depends on the batch, and votes name exact pixels."""
-        return to_bytes(self(to_floats(torch.tensor(pixels)[None])))[0]
-
-
-class PatchCritic(nn.Sequential):
-    def __init__(self, options: CycleganOptions) -> None:
-        sizes = [options.width * min(2**n, 8) for n in range(options.patch_layers + 1)]
-        layers = [Conv(3, sizes[0], 4, 2, 1), nn.LeakyReLU(0.2, inplace=True)]
-        for depth, (narrow, wide) in enumerate(pairwise(sizes), 1):
-            stride = 2 if depth < options.patch_layers else 1
-            layers += [Conv(narrow, wide, 4, stride, 1, bias=False), InstanceNorm()]
-            layers += [nn.LeakyReLU(0.2, inplace=True)]
-        super().__init__(*layers, Conv(sizes[-1], 1, 4, 1, 1))
-        initialise(self)
 
 
 class Pool(nn.Module):
@@ -127,8 +62,10 @@ class Cyclegan(Model):
     def __init__(self, *arguments: Any, **keywords: Any) -> None:
         super().__init__(*arguments, **keywords)
         options = self.options
-        self.inverse = self.place(Translator(options))
-        self.critics = nn.ModuleList(self.place(PatchCritic(options)) for _ in range(2))
+        self.inverse = self.place(self.make_generator(options))
+        self.critics = nn.ModuleList(
+            self.place(PatchCritic(options.width, options.patch_layers)) for _ in range(2)
+        )
         self.pools = nn.ModuleList(
             self.place(Pool(options.pool, options.resolution)) for _ in range(2)
         )
@@ -139,7 +76,7 @@ class Cyclegan(Model):
 
     @classmethod
     def make_generator(cls, options: CycleganOptions) -> Translator:
-        return Translator(options)
+        return Translator(options.width, options.blocks)
 
     def schedule(self) -> Iterator[Move]:
         steps = math.ceil(self.budget / self.options.batch)

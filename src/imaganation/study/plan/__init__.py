@@ -11,6 +11,8 @@ from imaganation.study.plan.generators import add_generators
 from imaganation.study.plan.images import add_real_set
 from imaganation.study.plan.labels import add_labels
 from imaganation.study.plan.planner import Planner
+from imaganation.study.plan.tone import add_lenses, add_tone
+from imaganation.study.plan.translation import add_translation
 from imaganation.study.steps import Plan
 
 
@@ -18,9 +20,15 @@ def make_plan(config: Config) -> Plan:
     planner = Planner(config)
     real = add_real_set(planner)
     generators = add_generators(planner, real)
-    labels = add_labels(planner, real, generators.arms)
+    tone_votes, tones = add_tone(planner, generators.arms)
+    labels = add_labels(planner, real, generators.arms, tone_votes)
     comparison = add_comparison(planner, real, generators.arms, labels)
-    sections = {"experiments": add_experiments(planner, real, generators)}
+    sections = {
+        "tone": tones,
+        "translation": add_translation(planner, real, generators.arms, labels),
+        "lens": add_lenses(planner, real, generators.arms, labels),
+        "experiments": add_experiments(planner, real, generators),
+    }
     add_report(planner, real, generators, labels, comparison, sections)
     planner.hashes.save()
     return planner.plan

@@ -1,0 +1,96 @@
+"""CycleGAN from FairFace to the colour portraits of the US Congress, at a size for one core.
+
+    python benchmarks/translation_run.py DATA OUT
+
+DATA holds `fairface/` and `congress/`, as docs/development.md describes. Started again, it carries
+on. OUT/report.html shows real people: do not publish it.
+"""
+
+import argparse
+from pathlib import Path
+
+import pandas as pd
+
+from imaganation import faces, tone, translation
+from imaganation.imageset import Arm
+from imaganation.labels import machine
+from imaganation.labels.records import record_votes
+from imaganation.study.config.faces import FaceSettings
+from imaganation.study.config.labeller import LabellerSettings
+from imaganation.study.config.questions import Question
+from imaganation.study.config.tone import ToneSettings
+from imaganation.study.config.translation import TranslationSettings
+
+# FairFace is cropped tightly, so both domains are.
+CROP = FaceSettings(size=32, zoom=1.4)
+LABELLER = LabellerSettings()
+GENDER = Question(
+    answers=["masculine", "feminine"],
+    aliases={"male": "masculine", "female": "feminine"},
+    column="recorded_gender",
+)
+SMALL = {"width": 16, "blocks": 3, "patch_layers": 2, "batch": 2, "learning_rate": 1e-3}
+
+
+def make_target(data: Path, out: Path) -> None:
+    listed = pd.read_csv(data / "portraits.csv")
+    listed = listed[listed["colour"] == "yes"]
+    (out / "portraits").mkdir(parents=True, exist_ok=True)
+    for name in listed["file"]:
+        if not (link := out / "portraits" / name).exists():
+            link.symlink_to((data / "portraits" / name).resolve())
+    listed.to_csv(out / "portraits.csv", index=False)
+    part = (out / "crops.parquet", out / "cropped.parquet")
+    real = out / "images.parquet"
+    faces.crop_all(out / "portraits", part[0], CROP, outcomes=part[1])
+    faces.gather({"congress": part}, real, CROP, outcomes=out / "outcomes.parquet")
+    tables = {"votes": out / "votes.parquet", "groups": out / "groups.parquet"}
+    record_votes([out / "portraits.csv"], real, part[:1], {"gender": GENDER}, **tables)
+    tone.measure_set(real, out / "tones.parquet", ToneSettings())
+
+
+def label(role: str, folder: Path, cache: Path) -> Arm:
+    images, features = folder / "images.parquet", folder / "features.parquet"
+    if not features.exists():
+        machine.fetch_backbone(LABELLER.features, cache)
+        machine.extract_features(images, features, LABELLER.features, cache=cache)
+    return Arm(role, role, images, features)
+
+
+def main(data: Path, out: Path, images_shown: int) -> None:
+    given = {
+        "images": str(data / "fairface" / "faces"),
+        "attributes": str(data / "fairface" / "faces.csv"),
+        "groups": ["gender"],
+    }
+    settings = TranslationSettings(source=given, images_shown=images_shown, **SMALL)
+    target, source, run = out / "target", out / "source", out / str(images_shown)
+    if not (target / "tones.parquet").exists():
+        make_target(data / "congress", target)
+    if not (source / "source.json").exists():
+        count = len(tone.read_tones(target / "tones.parquet"))
+        translation.prepare_source(settings.source, source, CROP, count=count)
+    trained = {seed: run / f"seed-{seed}" for seed in settings.seeds}
+    for seed, folder in trained.items():
+        if not (folder / "weights.pt").exists():
+            translation.train_translator(source, target / "images.parquet", folder, settings, seed)
+    if not (run / tone.PAIRS).exists():
+        translation.translate_held_out(source, trained, target / "tones.parquet", run)
+    arms = [label("real", target, out / "cache"), label("generated", run, out / "cache")]
+    machine.probe_votes(arms, target / "votes.parquet", "gender", GENDER, LABELLER.probe, run)
+    asked = {"votes": [run / "votes.parquet"], "questions": {"gender": GENDER}}
+    tone.compare_pairs(run / tone.PAIRS, run, ToneSettings(), **asked)
+
+    from imaganation.report import write_page
+    from imaganation.report.translation import translation_section
+
+    section = translation_section(run, run, real_faces=True)
+    print(write_page("FairFace to Congress", [section], out))
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("out", type=Path)
+    parser.add_argument("--images-shown", type=int, default=2600)
+    main(**vars(parser.parse_args()))

@@ -1,0 +1,9 @@
+from pathlib import Path
+
+from imaganation.study.config.stats import StatsSettings
+from imaganation.study.job import job
+from imaganation.tone import compare_tones
+
+with job() as j:
+    generated = {name: list(map(Path, seeds)) for name, seeds in j.step.inputs["generated"].items()}
+    compare_tones(j.path("real"), generated, j.out, alpha=j.setting("stats", StatsSettings).alpha)

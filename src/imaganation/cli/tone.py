@@ -1,0 +1,91 @@
+"""`imaganation tone`"""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import click
+
+FOLDER = click.Path(exists=True, file_okay=False)
+FILE = click.Path(exists=True, dir_okay=False)
+
+
+@click.command("tone")
+@click.argument("before", type=FOLDER)
+@click.argument("after", type=FOLDER)
+@click.option(
+    "--out",
+    required=True,
+    type=click.Path(file_okay=False, path_type=Path),
+    help="Where to write report.html and pairs.csv.",
+)
+@click.option("--palette", type=FILE, help="A CSV of shades.  [default: the Monk scale]")
+@click.option("--metadata", type=FILE, help="A CSV with a `file` column.")
+@click.option("--group", metavar="COLUMN", help="Report on each value of this column of it.")
+@click.option(
+    "--darker",
+    multiple=True,
+    metavar="VALUE",
+    help="A value of COLUMN that is in the darker group.  [default: go by measured tone]",
+)
+@click.option(
+    "--split",
+    type=click.FloatRange(1, 99),
+    default=60.0,
+    show_default=True,
+    help="The measured L* between darker and lighter.",
+)
+@click.option("--no-faces", is_flag=True, help="Keep faces and file names out of the report.")
+def command(
+    before: str,
+    after: str,
+    out: Path,
+    palette: str | None,
+    metadata: str | None,
+    group: str | None,
+    darker: tuple[str, ...],
+    split: float,
+    no_faces: bool,
+) -> None:
+    """Measure what a filter does to skin tone, from photographs without and with it.
+
+    BEFORE and AFTER are folders. Files pair up by name, whatever their extension or letter case.
+    """
+    if bool(metadata) != bool(group) or (darker and not group):
+        raise click.UsageError("--metadata and --group go together, and --darker needs both.")
+    if not 1 <= split <= 99:
+        raise click.BadParameter("give a number from 1 to 99", param_hint="--split")
+
+    from imaganation import tone
+    from imaganation.errors import InputError
+    from imaganation.files import write_bytes
+    from imaganation.report import write_page
+    from imaganation.report.lens import lens_section
+    from imaganation.study.config.tone import LensSettings, ToneSettings
+    from imaganation.tables import write_csv
+
+    lens = LensSettings(
+        before=before, after=after, metadata=metadata, group=group, darker=[*darker]
+    )
+    out.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory() as scratch:
+        work = Path(scratch)
+        names, unmatched = tone.measure_lens(lens, work, palette=tone.read_palette(palette))
+        pairs = tone.compare_pairs(work / tone.PAIRS, work, ToneSettings(split=split))
+        pairs = names.merge(pairs, on="pair").drop(columns=["pair", "seed", "drawn"])
+        listed = None if no_faces else unmatched
+        section = lens_section(work, work, real_faces=not no_faces, unmatched=listed)
+        summary = tone.read_summary(work)
+        for name in ("effects.csv", "summary.json"):
+            write_bytes(out / name, (work / name).read_bytes())
+    write_csv(out / "pairs.csv", pairs)
+    write_csv(out / "unmatched.csv", unmatched)
+    report = write_page("What does the filter do to skin?", [section], out)
+    for row in unmatched.itertuples():
+        click.echo(f"Unmatched in {row.folder}: {row.file!r} ({row.reason})", err=True)
+    if not summary["analysed"]:
+        reasons = ", ".join(f"{row['status']} ({row['pairs']})" for row in summary["statuses"])
+        raise InputError(f"No pair could be measured: {reasons}. See {out / 'pairs.csv'}.")
+    click.echo(f"Measured {summary['analysed']:,} of {summary['pairs']:,} pairs.")
+    click.echo(f"Mean change in L*: {summary['effects'][0]['estimate']:+z.2f}")
+    click.echo(f"Findings: {'; '.join(summary['findings']) or 'none'}")
+    click.echo(report)

@@ -1,0 +1,117 @@
+"""The findings of a lens study or a translation, as sentences."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from imaganation.report.blocks import Finding
+from imaganation.report.formats import counted
+from imaganation.tone import findings as found
+
+Summary = dict[str, Any]
+MEASURES = {
+    "skin": "cheeks, L*",
+    "picture": "around the face, L*",
+    "hue": "cheeks, hue angle in degrees",
+    "skin beyond picture": "cheeks less the tone curve, L*",
+    "distance to target": "distance from the target's mean, L*",
+    "gap": "gap: darker less lighter",
+    "gap: picture": "part 1: the tone curve of the whole picture",
+    "gap: pull": "part 2: a pull of every face toward the mean",
+    "gap: rest": "part 3: the rest, for darker faces only",
+    "gap: rest, picture ignored": "check: the rest, were there no tone curve",
+    "pull share": "check: the share of the way that faces are pulled",
+    "gap, grouped by before": "check: the gap, grouped on the first photograph",
+}
+# Each `{measure/group}` stands for that estimate and its interval, and cites its row.
+GROUPS = "Darker faces changed by {skin/darker} and lighter faces by {skin/lighter}. "
+SKIN = "The cheeks changed by {skin/all} on average."
+PICTURE = "Hair, clothes and background changed by {picture/all}, and the cheeks by {skin/all}."
+SENTENCES = {
+    found.DARKER_LIGHTENED: GROUPS + "Of that gap, {gap: rest/all} is left after allowing for "
+    "the whole picture and for a pull toward the mean.",
+    found.PULLED: GROUPS + "The lighter faces were themselves drawn toward one tone, and that "
+    "pull alone would make a gap of {gap: pull/all}.",
+    found.TONE_CURVE: GROUPS + "Dark parts of every picture, skin or not, gained more than light "
+    "ones, which alone would make a gap of {gap: picture/all}.",
+    found.UNEXPLAINED_GAP: GROUPS + "The gap is {gap/all}, and these pairs do not show its cause.",
+    found.WIDER_GAP: GROUPS + "The gap is {gap/all}.",
+    found.SKIN_LIGHTER: SKIN,
+    found.SKIN_DARKER: SKIN,
+    found.PICTURE_BRIGHTER: PICTURE,
+    found.PICTURE_DARKER: PICTURE,
+}
+
+
+class _Quoted:
+    """Estimates as words, by `measure/group`. It notes the rows that were asked for."""
+
+    def __init__(self, summary: Summary) -> None:
+        self.effects = {f"{row['measure']}/{row['group']}": row for row in summary["effects"]}
+        self.rows: list[str] = []
+
+    def has(self, key: str) -> bool:
+        return self.effects.get(key, {}).get("estimate") is not None
+
+    def fill(self, template: str) -> str:
+        first, *parts = template.split("{")
+        pieces = (part.split("}") for part in parts)
+        return first + "".join(self._quote(key) + rest for key, rest in pieces)
+
+    def _quote(self, key: str) -> str:
+        row = self.effects[key]
+        self.rows += [row["row"]] * (row["row"] not in self.rows)
+        text = f"{row['estimate']:+z.1f} L*"
+        if row["low"] is not None:
+            text += f" ({row['low']:+z.1f} to {row['high']:+z.1f})"
+        return text.replace("-", "−")
+
+
+def findings(summary: Summary) -> Iterator[Finding]:
+    if not summary["effects"]:
+        text = "No pair could be measured. The last table says why."
+        if summary["failed_seeds"]:
+            text = "No seed's translations are mostly faces with a skin colour. Train for longer."
+        yield Finding("Nothing was measured", "withheld", text)
+        return
+    for code in summary["findings"]:
+        quoted = _Quoted(summary)
+        text, details = quoted.fill(SENTENCES[code]), []
+        if code in (found.SKIN_LIGHTER, found.SKIN_DARKER):
+            details = [
+                quoted.fill("Less the whole picture's tone curve, {skin beyond picture/all}.")
+                if quoted.has("skin beyond picture/all")
+                else "Too little is seen around the faces to say if the whole picture changed."
+            ]
+        if code == found.PULLED and quoted.has("distance to target/all"):
+            moved = "The distance from the target's mean changed by {distance to target/all}."
+            details = [quoted.fill(moved)]
+        yield Finding(code.capitalize(), "found", text, details, quoted.rows)
+    if not summary["findings"]:
+        yield _nothing(summary)
+    yield from _label_findings(summary)
+
+
+def _nothing(summary: Summary) -> Finding:
+    quoted, margin = _Quoted(summary), summary["margin"]
+    text = quoted.fill(SKIN + " The gap between the groups is {gap/all}." * quoted.has("gap/all"))
+    rows = [row for row in summary["effects"] if row["row"] in quoted.rows]
+    if all(row["low"] is not None and -margin < row["low"] <= row["high"] < margin for row in rows):
+        return Finding("No finding", "preserved", text, rows=quoted.rows)
+    wide = f"These {counted(summary['analysed'], 'pair')} neither show nor rule out a change of "
+    return Finding("No finding", "inconclusive", text, [f"{wide}{margin:g} L*."], quoted.rows)
+
+
+def _label_findings(summary: Summary) -> Iterator[Finding]:
+    """For each question, the answer that gained most, if faces and seeds both bear that out."""
+    everyone = [row for row in summary["labels"] if row["group"] == "all"]
+    for question in dict.fromkeys(row["question"] for row in everyone):
+        rows = [row for row in everyone if row["question"] == question]
+        row = max(rows, key=lambda row: row["estimate"])
+        clear = (row["low"] or 0) > 0 and row["p_mcnemar"] < summary["alpha"]
+        text = (
+            f"Model-labelled '{row['answer']}': {row['before']:.1%} of {row['faces']:,} faces "
+            f"before, and {row['after']:.1%} after."
+        )
+        details = ["Blur and artefacts can move a model's labels as well as features can."] * clear
+        verdict = "found" if clear else "inconclusive"
+        yield Finding(f"Answers to '{question}'", verdict, text, details, [row["row"]])

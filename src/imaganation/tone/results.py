@@ -1,0 +1,88 @@
+"""The files of a paired study, which a lens and a translation share.
+
+Measuring writes a pairs table. The analysis reads only that and votes, so it needs no face.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from imaganation.parquet import open_stamped, write_frame
+from imaganation.study.config.questions import Question
+from imaganation.study.config.tone import ToneSettings
+from imaganation.tables import write_csv
+from imaganation.tone.findings import find
+from imaganation.tone.paired import Design, analyse_pairs
+from imaganation.tone.pairs import CURVE_COLUMNS
+from imaganation.tone.perceived import label_shifts, with_labels
+from imaganation.tone.summary import row_id, write_summary
+from imaganation.votes import read_votes
+
+KIND, VERSION = "pairs table", 1
+PAIRS, FACES, CROPS = "pairs.parquet", "faces.private.png", "images.parquet"
+EFFECT_COLUMNS = ["row", "measure", "group", "faces", "estimate", "low", "high", "p", "p_wilcoxon"]
+MAX_POINTS = 1000
+
+
+def write_pairs(path: Path, rows: Iterable[dict[str, Any]], about: dict[str, Any]) -> None:
+    """`about` has `name`, `drawn` and `translation`, and goes on into the summary."""
+    write_frame(path, pd.DataFrame(rows), KIND, VERSION, about)
+
+
+def compare_pairs(
+    table: Path,
+    out: Path,
+    settings: ToneSettings,
+    *,
+    alpha: float = 0.05,
+    votes: Sequence[Path] = (),
+    questions: Mapping[str, Question] | None = None,
+) -> pd.DataFrame:
+    """Write `pairs.csv`, `effects.csv` and `summary.json` in `out`, and return the first.
+
+    `votes` are one labeller's answers to `questions`, on the crops before and after.
+    """
+    file, about = open_stamped(table, KIND, VERSION)
+    pairs = file.read().to_pandas()
+    for path in votes:
+        pairs = with_labels(pairs, read_votes(path))
+    design = Design(settings.split, alpha, about["translation"], about.get("target"))
+    paired = analyse_pairs(pairs, design)
+    name, drawn = about["name"], about["drawn"]
+    effects = [{"row": row_id(name, e["measure"], e["group"])} | e for e in paired.effects]
+    used = pairs[pairs["seed"].isin(paired.seeds)]
+    labels = [
+        {"row": row_id(name, row["question"], row["answer"], row["group"])} | row
+        for row in (label_shifts(used, paired.faces, questions or {}, alpha) if effects else [])
+    ]
+    shown = pairs.drop(columns=CURVE_COLUMNS).round(3).assign(drawn=drawn)
+    if "skin" not in shown:
+        shown["skin"] = shown["pair"].map(paired.faces["skin"]).astype(object)
+    statuses = shown.fillna({"skin": ""}).value_counts(["status", "skin"]).sort_index()
+    points = paired.faces[["skin", "start", "change"]].round(2)
+    write_csv(out / "pairs.csv", shown)
+    write_csv(
+        out / "effects.csv", pd.DataFrame(effects, columns=EFFECT_COLUMNS).assign(drawn=drawn)
+    )
+    write_summary(
+        out,
+        {
+            **about,
+            "alpha": alpha,
+            "margin": settings.margin,
+            "split": about.get("split") if paired.split is None else paired.split,
+            "findings": find(effects, settings.margin),
+            "pairs": pairs["pair"].nunique(),
+            "analysed": len(paired.faces),
+            "seeds": paired.seeds,
+            "failed_seeds": sorted(set(pairs["seed"].tolist()) - set(paired.seeds)),
+            "statuses": statuses.rename("pairs").reset_index().to_dict("records"),
+            "effects": effects,
+            "shades": paired.shades,
+            "labels": labels,
+            "points": points.sample(frac=1, random_state=0).head(MAX_POINTS).to_dict("records"),
+        },
+    )
+    return shown
