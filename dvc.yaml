@@ -28,5 +28,6 @@ stages:
       - results/comparison.csv: { persist: true }
       - results/labels.csv: { persist: true }
       - results/rating: { persist: true }
+      - results/experiments: { persist: true }
     metrics:
       - results/metrics.json: { persist: true }

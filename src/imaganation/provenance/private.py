@@ -18,19 +18,23 @@ def spare_of(table: Path) -> Path:
     return PRIVATE / table.relative_to(RESULTS)
 
 
+def private_tables(folder: Path) -> list[Path]:
+    """The tables that say where the images of a step's sets came from."""
+    return [table for table in sorted(folder.glob(f"*{SUFFIX}")) if set_of(table).exists()]
+
+
 def keep_private_tables(folder: Path) -> None:
-    for table in folder.glob(f"*{SUFFIX}"):
-        if _set_of(table).exists():
-            write_bytes(spare_of(table), table.read_bytes())
+    for table in private_tables(folder):
+        write_bytes(spare_of(table), table.read_bytes())
 
 
-def restore_private_tables(below: Path = RESULTS) -> None:
+def restore_private_tables() -> None:
     """Put each spare table back beside its set, where that lacks one."""
-    for spare in visible_files(spare_of(below)):
+    for spare in visible_files(PRIVATE):
         table = RESULTS / spare.relative_to(PRIVATE)
-        if table.name.endswith(SUFFIX) and _set_of(table).exists() and not table.exists():
+        if table.name.endswith(SUFFIX) and set_of(table).exists() and not table.exists():
             write_bytes(table, spare.read_bytes())
 
 
-def _set_of(table: Path) -> Path:
+def set_of(table: Path) -> Path:
     return table.with_name(table.name.replace(SUFFIX, ".parquet"))

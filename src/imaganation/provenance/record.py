@@ -16,7 +16,7 @@ from imaganation import __version__
 from imaganation.errors import InputError, require_format
 from imaganation.files import digest, file_sha256, write_json
 from imaganation.folders import visible_files
-from imaganation.provenance.private import keep_private_tables
+from imaganation.provenance.private import keep_private_tables, private_tables
 from imaganation.study.layout import RECORD
 from imaganation.study.steps import Step
 
@@ -50,6 +50,7 @@ def write_record(step: Step, out: Path, started: float) -> None:
         "seed": step.settings.get("seed"),
         "inputs": _input_hashes(step),
         "outputs": outputs_in(out),
+        "private": {table.name: file_sha256(table) for table in private_tables(out)},
         "imaganation": __version__,
         "python": platform.python_version(),
         "packages": package_versions(),

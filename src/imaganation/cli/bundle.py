@@ -1,0 +1,37 @@
+from pathlib import Path
+
+import click
+
+from imaganation.cli._study import configfile_option
+
+
+@click.command()
+@click.option(
+    "--out",
+    default="audit.zip",
+    show_default=True,
+    type=click.Path(path_type=Path),
+    help="A new .zip file, or a new folder.",
+)
+@click.option(
+    "--license",
+    default="For auditing this study. Ask its authors before any other use.",
+    help="The terms under which you share it, as a sentence or a license's URL.",
+)
+@configfile_option
+def command(out: Path, license: str, configfiles: tuple[Path, ...]) -> None:
+    """Pack what an auditor needs to recompute the statistics, with no face and no rater's id."""
+    from imaganation.errors import ImaganationError
+    from imaganation.provenance.bundle import write_bundle
+    from imaganation.provenance.verify import verify_study
+    from imaganation.study import load_config
+
+    if problems := verify_study(configfiles).problems:
+        raise ImaganationError("\n".join(["only a study that verifies can be bundled.", *problems]))
+    contents = write_bundle(out, load_config(overrides=configfiles).report.title, license)
+    for path, reason in sorted(contents.withheld.items()):
+        click.echo(f"Left out {path}: {reason}.")
+    click.echo(
+        f"Wrote {out}: {len(contents.records)} records and {len(contents.files)} tables. "
+        f"An auditor runs `imaganation verify {out.name} --recompute`."
+    )

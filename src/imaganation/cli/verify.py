@@ -1,0 +1,48 @@
+from contextlib import chdir
+from pathlib import Path
+
+import click
+
+from imaganation.cli._study import configfile_option
+
+
+@click.command()
+@click.argument(
+    "path", metavar="[STUDY_OR_BUNDLE]", default=".", type=click.Path(exists=True, path_type=Path)
+)
+@click.option(
+    "--recompute",
+    "stages",
+    metavar="[STAGE]",
+    multiple=True,
+    is_flag=False,
+    flag_value="",
+    help="Also run these steps again in a scratch folder, and compare: a rule, a folder in "
+    "results/, or `all`. Alone it means `stats` in a study and `all` in a bundle. May be repeated.",
+)
+@configfile_option
+def command(path: Path, stages: tuple[str, ...], configfiles: tuple[Path, ...]) -> None:
+    """Check that results are whole, unedited and up to date. Exits with 1 if they are not."""
+    from imaganation.provenance import unbundle
+    from imaganation.provenance.recompute import ALL, choose, recompute
+    from imaganation.provenance.verify import verify_study
+
+    bundled, overrides = unbundle.is_bundle(path), [file.resolve() for file in configfiles]
+    with unbundle.inside(path) if bundled else chdir(path):
+        audit = unbundle.verify_bundle() if bundled else verify_study(overrides)
+        records = unbundle.runnable(audit) if bundled else audit.records
+        wanted = [stage or (ALL if bundled else "stats") for stage in stages]
+        try:
+            chosen = choose(records, wanted)
+        finally:
+            # A step may be unknown only because its record is damaged.
+            for line in [*(f"Note: {note}" for note in audit.notes), *audit.problems]:
+                click.echo(line)
+        shown = len(audit.problems)
+        for line in recompute(audit, chosen):
+            click.echo("\n".join([line, *audit.problems[shown:]]))
+            shown = len(audit.problems)
+    checked = f"{audit.files:,} files of {len(audit.records):,} steps"
+    if audit.problems:
+        raise click.ClickException(f"{shown} problem{'s' * (shown > 1)} in {checked}.")
+    click.echo(f"Verified {checked}" + f", and recomputed {len(chosen)}" * bool(chosen) + ".")

@@ -1,0 +1,177 @@
+"""Erase the excluded photographs, and what was computed from them, from the study's folder.
+
+Crawls and crops lose the rows. Weights stay, marked as stale, since they took days. All else
+that came from the photograph goes, whatever stage made it: a run makes it again.
+"""
+
+import shutil
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from imaganation.audit import forget_cached
+from imaganation.errors import InputError
+from imaganation.exclusions import Exclusions
+from imaganation.files import PARTIAL, write_bytes
+from imaganation.folders import image_files
+from imaganation.forgetting.amend import amend_step, count_rows, note_amendment
+from imaganation.forgetting.find import CRAWLS, CROPS, ID_LENGTH, Wanted
+from imaganation.imageset import read_index
+from imaganation.labels.people import forget_images
+from imaganation.labels.services import forget_replies
+from imaganation.provenance.private import PRIVATE
+from imaganation.provenance.recompute import SCRATCH
+from imaganation.provenance.record import is_private, is_resumable
+from imaganation.provenance.stored import (
+    SET,
+    Record,
+    files_of_kind,
+    folder_of,
+    intact_record,
+    is_model,
+    read_manifest,
+    step_folders,
+)
+from imaganation.study import hashes
+from imaganation.study.layout import CACHE, MANIFEST, RECORD, RESULTS, VOTES
+from imaganation.study.steps import Plan
+
+LOGS = [Path("logs"), Path(".snakemake")]
+# What a stale model keeps. Its previews and checkpoint can show real faces.
+MODEL_FILES = (".pt", ".csv", ".json")
+
+
+@dataclass
+class Erased:
+    """What erasing takes, by step folder."""
+
+    amended: list[Path] = field(default_factory=list)
+    removed: list[Path] = field(default_factory=list)
+    stale: list[Path] = field(default_factory=list)
+    """Models trained on the photographs, or on what was made from them."""
+    pixel_hashes: set[str] = field(default_factory=set)
+    own_files: list[Path] = field(default_factory=list)
+    """The user's files that hold the photographs. They are never touched."""
+    metadata: list[Path] = field(default_factory=list)
+
+
+def survey(exclusions: Exclusions) -> Erased:
+    erased, folders = Erased(), step_folders()
+    records: dict[Path, Record] = {}
+    for folder in folders:
+        with suppress(InputError):
+            records[folder] = intact_record(folder)
+    holders = {f for f in folders if any(count_rows(p, exclusions) for p in f.glob("[!.]*"))}
+    sources = {f for f in folders if f.is_relative_to(CRAWLS) or f.is_relative_to(CROPS)}
+    erased.amended = sorted(holders & sources)
+    held = set()
+    for path in (path for folder in holders for path in files_of_kind(folder, SET)):
+        index = read_index(path)
+        found = index["sha256"][index["id"].map(exclusions.has_id).astype(bool)]
+        erased.pixel_hashes.update(found)
+        if len(found) and not path.is_relative_to(CRAWLS):
+            held.add(str(path))
+    if holders:
+        models = {folder for folder, record in records.items() if is_model(record)}
+        erased.removed = sorted(_downstream(holders, folders, records) - sources - models)
+        # A photograph that `gather` dropped reached no model.
+        readers = {
+            folder
+            for folder, record in records.items()
+            if held & record["inputs"].keys() and record["step"]["rule"] != "gather"
+        }
+        exposed = _downstream(readers, folders, records) & models
+        erased.stale = sorted(f for f in exposed if not records[f].get("amendments"))
+    _find_own_files(erased, list(records.values()), exclusions)
+    return erased
+
+
+def _downstream(holders: set[Path], folders: list[Path], records: dict[Path, Record]) -> set[Path]:
+    """Where a record or an input's folder is gone, nothing shows that a result is free of them."""
+    tainted = holders | {folder for folder in folders if folder not in records}
+    makers = {folder: set(map(folder_of, record["inputs"])) for folder, record in records.items()}
+    tainted |= {folder for folder, before in makers.items() if not before <= records.keys()}
+    while more := {f for f, before in makers.items() if f not in tainted and before & tainted}:
+        tainted |= more
+    return tainted
+
+
+def _find_own_files(erased: Erased, records: list[Record], exclusions: Exclusions) -> None:
+    supplied = {
+        (kind, Path(path))
+        for record in records
+        for kind, paths in record["step"]["supplied"].items()
+        for path in paths
+    }
+    known = hashes.Hashes()
+    for kind, path in sorted(supplied):
+        if kind == "metadata" and path.exists():
+            erased.metadata.append(path)
+        for file in image_files(path) if path.is_dir() else []:
+            if file.is_file() and exclusions.has_id(known.of(file)[:ID_LENGTH]):
+                erased.own_files.append(file)
+
+
+def erase(erased: Erased, wanted: Wanted, exclusions: Exclusions) -> None:
+    """Crawls and crops come last: while they hold the photograph, a second try finds the rest."""
+    exclusions.write()
+    if VOTES.is_dir():
+        forget_images(VOTES, erased.pixel_hashes)
+    forget_replies(CACHE, erased.pixel_hashes)
+    forget_cached({*exclusions.ids, *erased.pixel_hashes})
+    _scrub_logs({*wanted.addresses, *wanted.names})
+    shutil.rmtree(SCRATCH, ignore_errors=True)
+    if wanted.names:
+        hashes.FILE.unlink(missing_ok=True)
+    for folder in erased.stale:
+        _mark_stale(folder, len(wanted.ids))
+    _unpublish({*erased.amended, *erased.removed})
+    for folder in erased.removed:
+        # Without its record, a folder that is only half removed does not count as done.
+        (folder / RECORD).unlink(missing_ok=True)
+        shutil.rmtree(folder)
+    for folder in step_folders():
+        if folder.is_relative_to(CRAWLS) or folder.is_relative_to(CROPS):
+            # What an interrupted job fetched or half wrote cannot be searched by id.
+            shutil.rmtree(folder / "work", ignore_errors=True)
+            for partial in folder.glob(f".*{PARTIAL}"):
+                partial.unlink()
+    for folder in [*step_folders(PRIVATE), *erased.amended]:
+        amend_step(folder, exclusions)
+
+
+def _mark_stale(folder: Path, count: int) -> None:
+    record, before = intact_record(folder), {}
+    for path in [path for path in folder.rglob("*") if path.is_file()]:
+        name = path.relative_to(folder)
+        if is_resumable(name) or is_private(name) or name.suffix not in MODEL_FILES:
+            path.unlink()
+            if name.as_posix() in record["outputs"]:
+                before[name.as_posix()] = record["outputs"].pop(name.as_posix())
+    note_amendment(folder, record, images=count, stale=True, before=before)
+
+
+def _unpublish(changed: set[Path]) -> None:
+    try:
+        plan, listed = read_manifest()
+        if not changed & set(map(Path, listed)):
+            return
+    except InputError:
+        plan = Plan()
+    if not changed:
+        return
+    copies = [RESULTS / name for name in ["report.html", "figures", "rating", *plan.published]]
+    for marker in plan.marker.parent.glob("*"):
+        copies += [*map(Path, marker.read_text().splitlines()), marker]
+    for copy in [*copies, MANIFEST]:
+        if RESULTS.resolve() in copy.resolve().parents:
+            shutil.rmtree(copy) if copy.is_dir() else copy.unlink(missing_ok=True)
+
+
+def _scrub_logs(texts: set[str]) -> None:
+    words = [text.split("://", 1)[-1].encode() for text in texts]
+    for log in (log for folder in LOGS if words for log in folder.rglob("*.log")):
+        lines = log.read_bytes().splitlines(keepends=True) if log.is_file() else []
+        kept = [line for line in lines if not any(word in line for word in words)]
+        if len(kept) < len(lines):
+            write_bytes(log, b"".join(kept))

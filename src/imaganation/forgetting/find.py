@@ -1,0 +1,180 @@
+"""From what the user typed to the ids and addresses of a photograph and of its copies."""
+
+import re
+import tempfile
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import pandas as pd
+
+from imaganation.errors import InputError
+from imaganation.exclusions import Exclusions, address_hash
+from imaganation.faces import gather, read_outcomes
+from imaganation.files import file_sha256
+from imaganation.imageset import read_index, read_private
+from imaganation.provenance.private import PRIVATE, set_of
+from imaganation.provenance.recompute import SCRATCH
+from imaganation.provenance.stored import OUTCOMES, PRIVATE_TABLE, SET, files_of_kind, step_folders
+from imaganation.study.config.faces import FaceSettings
+from imaganation.study.layout import RESULTS
+
+CRAWLS, CROPS = RESULTS / "crawls", RESULTS / "images" / "crops"
+ID_LENGTH = 16
+PHOTOGRAPH = re.compile(f"[0-9a-f]{{{ID_LENGTH}}}")
+
+
+@dataclass
+class Wanted:
+    ids: set[str] = field(default_factory=set)
+    copies: set[str] = field(default_factory=set)
+    """Those of `ids` that were not named: the same photograph, or one from the same address."""
+    addresses: set[str] = field(default_factory=set)
+    """Addresses that belong to these photographs alone."""
+    names: set[str] = field(default_factory=set)
+    """Their names in the user's folders."""
+
+    def added_to(self, before: Exclusions) -> Exclusions:
+        hashes = set(map(address_hash, self.addresses))
+        return Exclusions(before.ids | self.ids, before.addresses | hashes)
+
+
+def find(targets: Sequence[str], unseen: bool = False) -> Wanted:
+    """With `unseen`, an address that no crawl holds is kept out of later ones, and is no error."""
+    wanted, sources, known, before = Wanted(), _sources(), _photographs(), Exclusions.read()
+    for target in (target.strip() for target in targets):
+        ids = _by_id(target.lower(), known, before) or _by_file(target, known, before)
+        matches = sources.head(0) if ids else _by_source(target, sources)
+        ids |= set(matches["id"])
+        is_url = target.lower().startswith(("http://", "https://"))
+        if not ids and not (is_url and (unseen or before.has_url(target))):
+            raise InputError(_not_found(target, is_url))
+        wanted.ids |= ids
+        if is_url and matches["own"].all():
+            wanted.addresses.add(target)
+    named, own = set(wanted.ids), sources[sources["own"]]
+    wanted.ids |= set(own["id"][own["text"].isin(own["text"][own["id"].isin(named)])])
+    wanted.ids |= _copies(wanted.ids & set(known["id"]))
+    wanted.copies = wanted.ids - named
+    for text in own["text"][own["id"].isin(wanted.ids)]:
+        (wanted.addresses if "://" in text else wanted.names).add(text)
+    return wanted
+
+
+def _sources() -> pd.DataFrame:
+    """A row for each `id` and each address or name of it.
+
+    That `text` is `alone` if no other photograph has it, and its `own` if none ever should.
+    """
+    parts = [pd.DataFrame({"id": [], "text": [], "alone": [], "own": []})]
+    for folder in [*step_folders(), *step_folders(PRIVATE)]:
+        for path in files_of_kind(folder, PRIVATE_TABLE):
+            table = read_private(set_of(path)).drop(columns="fetched_at")
+            rows = table.assign(id=table["id"].str[:ID_LENGTH]).melt("id", value_name="text")
+            rows = rows[rows["text"] != ""]
+            # A list of one person is still a list, and excluding it would hide those who join.
+            lists = set(table["page"]) - set(table.get("profile", []))
+            alone = rows.groupby("text")["id"].transform("nunique") == 1
+            own = alone & ~rows["text"].isin(lists)
+            parts.append(rows[["id", "text"]].assign(alone=alone, own=own))
+    kinds = {"id": "str", "text": "str", "alone": bool, "own": bool}
+    return pd.concat(parts, ignore_index=True).astype(kinds).drop_duplicates()
+
+
+def _photographs() -> pd.DataFrame:
+    """The `id` of every photograph that the study has read, with each pixel hash made from it."""
+    parts = [pd.DataFrame({"id": [], "sha256": []})]
+    for folder in step_folders():
+        parts += [read_index(path)[["id", "sha256"]] for path in files_of_kind(folder, SET)]
+        parts += [read_outcomes(path)[["id"]] for path in files_of_kind(folder, OUTCOMES)]
+    found = pd.concat(parts).astype("str")
+    # Samples are numbered, and a rating design names its images by their pixel hashes.
+    found["id"] = found["id"].str.replace(r"-\d+$", "", regex=True)
+    return found[found["id"].str.fullmatch(PHOTOGRAPH.pattern)].drop_duplicates()
+
+
+def _by_id(target: str, known: pd.DataFrame, before: Exclusions) -> set[str]:
+    id = re.sub(r"-\d+$", "", target)
+    if id in before.ids:
+        return {id}
+    return set(known["id"][(known["id"] == id) | (known["sha256"] == target)])
+
+
+def _by_file(target: str, known: pd.DataFrame, before: Exclusions) -> set[str]:
+    try:
+        return _by_id(file_sha256(Path(target))[:ID_LENGTH], known, before)
+    except (OSError, ValueError):
+        return set()
+
+
+def _by_source(target: str, sources: pd.DataFrame) -> pd.DataFrame:
+    texts = sources["text"]
+    if "://" not in target:
+        name = target.replace("\\", "/")
+        matches = sources[texts == name]
+        if matches.empty:
+            matches = sources[texts.str.endswith(f"/{name}")]
+            if matches["text"].nunique() > 1:
+                raise InputError(f"{target}: several images have this name. Give its whole path.")
+    else:
+        matches = sources[texts.map(address_hash) == address_hash(target)]
+        if matches.empty:
+            matches = _spelt_otherwise(target, sources[texts.str.contains("://")])
+    if not matches["alone"].all():
+        raise InputError(
+            f"{target}: this page shows {matches['id'].nunique()} people. Give the address "
+            "of one photograph or of one person's page. To drop a site, see `crawl.skip`."
+        )
+    return matches
+
+
+def _spelt_otherwise(url: str, sources: pd.DataFrame) -> pd.DataFrame:
+    """A browser shows a thumbnail's address, where the crawler took the largest size."""
+    from imaganation.crawl import page_key, photo_key
+
+    try:
+        photo, page = photo_key(url), page_key(url)
+    except ValueError:
+        raise InputError(f"{url}: not a valid address.") from None
+    same = [photo_key(text) == photo or page_key(text) == page for text in sources["text"]]
+    return sources.loc[same]
+
+
+def _copies(ids: set[str]) -> set[str]:
+    """The same photograph in another size or format, in any crawl or folder.
+
+    `gather` would exclude these itself, but only while it has the crop to compare them with.
+    """
+    parts = {
+        str(folder): (folder / "crops.parquet", folder / "outcomes.parquet")
+        for folder in step_folders()
+        if folder.is_relative_to(CROPS)
+    }
+    parts = {name: files for name, files in parts.items() if all(map(Path.exists, files))}
+    if not ids or not parts:
+        return set()
+    SCRATCH.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=SCRATCH) as scratch:
+        images, outcomes = Path(scratch, "images.parquet"), Path(scratch, "outcomes.parquet")
+        # It refuses to leave a real set empty, but has written the outcomes by then.
+        with suppress(InputError):
+            excluded = Exclusions(frozenset(ids))
+            gather(parts, images, FaceSettings(), outcomes=outcomes, exclusions=excluded)
+        if not outcomes.exists():
+            raise InputError(f"{CROPS}: the crops cannot be read. Try `imaganation verify`.")
+        table = read_outcomes(outcomes)
+    return set(table["id"][table["outcome"] == "excluded"].str[:ID_LENGTH])
+
+
+def _not_found(target: str, is_url: bool) -> str:
+    message = f"{target}: no photograph in this study has this id, name or address."
+    crawls = [folder for folder in step_folders() if folder.is_relative_to(CRAWLS)]
+    if is_url and any(
+        files_of_kind(f, SET) and not files_of_kind(f, PRIVATE_TABLE) for f in crawls
+    ):
+        return (
+            f"{message} But some crawls lack their private tables, which DVC does not carry: copy "
+            f"{PRIVATE}/ from the machine that crawled, or give the image's id or its file."
+        )
+    return message + " `--unseen` keeps it out of later crawls all the same." * is_url

@@ -1,0 +1,161 @@
+"""Write the audit bundle: every record, the workflow, and the tables behind every statistic."""
+
+import shutil
+import tempfile
+import zipfile
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from imaganation import __version__
+from imaganation.errors import InputError
+from imaganation.files import atomic, write_text
+from imaganation.folders import visible_files
+from imaganation.imageset import read_info
+from imaganation.provenance.crate import write_crate
+from imaganation.provenance.recompute import NETWORK_RULES
+from imaganation.provenance.record import save_record
+from imaganation.provenance.sharing import objection, shareable_record
+from imaganation.provenance.stored import (
+    SET,
+    Record,
+    files_of_kind,
+    folder_of,
+    intact_record,
+    read_manifest,
+)
+from imaganation.study.layout import RESULTS, WORKFLOW
+
+STATISTICS = RESULTS / "stats"
+README = """\
+# {title}
+
+The audit bundle of a study made with imaganation {version}. It holds no image, no rater's id,
+and no address or file name of a person.{marks}
+
+To check every file and recompute the statistics, with imaganation {version} installed:
+
+    imaganation verify THIS_BUNDLE --recompute
+
+| Path | Holds |
+| --- | --- |
+| `results/comparison.csv` | The study's result |
+| `results/stats/` | Every table of statistics. A `row` id in the report names a row here |
+| `results/labels/`, `results/images/` | The votes, labels and counts that they are computed from |
+| `results/**/provenance.json` | Each job's settings, seed, libraries, device and file hashes |
+| `workflow/` | The rules, scripts and environments |
+| `ro-crate-metadata.json` | The same as a Workflow Run RO-Crate, with each file's SHA-256 |
+
+These steps can be recomputed here:
+
+{runnable}
+
+These read images, so their tables are evidence. `--recompute` in the study itself checks them:
+
+{measured}
+"""
+
+
+@dataclass
+class Contents:
+    records: dict[Path, Record]
+    files: set[Path] = field(default_factory=set)
+    runnable: set[Path] = field(default_factory=set)
+    withheld: dict[Path, str] = field(default_factory=dict)
+    """Files of the statistics that are left out, and why."""
+
+    @property
+    def measured(self) -> list[Path]:
+        return [f for f in self.records if f.is_relative_to(STATISTICS) and f not in self.runnable]
+
+
+def write_bundle(out: Path, title: str, license: str) -> Contents:
+    """Bundle the published results of the study in this folder, as a folder or a `.zip`."""
+    if out.exists():
+        raise InputError(f"{out} exists already. Choose another name.")
+    plan, listed = read_manifest()
+    contents = _choose({Path(folder): intact_record(Path(folder)) for folder in listed})
+    published = {RESULTS / name: Path(made) for name, made in plan.published.items()}
+    copies = {copy: source for copy, source in published.items() if source in contents.files}
+    out.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=out.parent, prefix=f".{out.name}.") as scratch:
+        root = Path(scratch, "bundle")
+        sources = {file: file for file in contents.files} | copies | dict(_workflow())
+        for name, source in sources.items():
+            (root / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(source, root / name)
+        for folder, record in contents.records.items():
+            save_record(root / folder, shareable_record(record, folder in contents.runnable))
+        marks = _marks(contents)
+        write_text(root / "README.md", _readme(title, marks, contents))
+        description = f"The votes, labels, statistics and provenance of a study of skew.{marks}"
+        about = {"name": title, "description": description, "license": license}
+        write_crate(root, contents.records, copies, about=about)
+        _zip(root, out) if out.suffix.lower() == ".zip" else root.rename(out)
+    return contents
+
+
+def _choose(records: dict[Path, Record]) -> Contents:
+    """The statistics, and the steps before them for as long as they read shareable tables."""
+    contents, known = Contents(records), dict[Path, str | None]()
+
+    def refused(path: Path) -> str | None:
+        if path not in known:
+            known[path] = objection(path)
+        return known[path]
+
+    waiting, seen = [folder for folder in records if folder.is_relative_to(STATISTICS)], set()
+    while waiting:
+        if (folder := waiting.pop()) in seen:
+            continue
+        seen.add(folder)
+        step, inputs = records[folder]["step"], list(map(Path, records[folder]["inputs"]))
+        offline = step["rule"] not in NETWORK_RULES and not any(step["supplied"].values())
+        if offline and inputs and not any(map(refused, inputs)):
+            contents.runnable.add(folder)
+            contents.files.update(inputs)
+            waiting += map(folder_of, inputs)
+        elif not folder.is_relative_to(STATISTICS):
+            continue
+        for path in (folder / name for name in records[folder]["outputs"]):
+            if reason := refused(path):
+                contents.withheld[path] = reason
+            else:
+                contents.files.add(path)
+    return contents
+
+
+def _workflow() -> Iterator[tuple[Path, Path]]:
+    patterns = ["Snakefile", "rules/*.smk", "scripts/*.py", "envs/*.yaml"]
+    for path in (path for pattern in patterns for path in WORKFLOW.glob(pattern)):
+        yield "workflow" / path.relative_to(WORKFLOW), path
+
+
+def _marks(contents: Contents) -> str:
+    steps = {folder: record["step"]["rule"] for folder, record in contents.records.items()}
+    sets = [s for f, rule in steps.items() if rule == "gather" for s in files_of_kind(f, SET)]
+    drawn = any(read_info(images).get("drawn") for images in sets)
+    simulated = "simulate_raters" in steps.values()
+    return " The study's faces are drawn." * drawn + " It has simulated raters." * simulated
+
+
+def _readme(title: str, marks: str, contents: Contents) -> str:
+    def bullets(folders: list[Path]) -> str:
+        return "\n".join(f"- `{folder.as_posix()}`" for folder in sorted(folders)) or "None."
+
+    return README.format(
+        title=" ".join(title.split()),
+        version=__version__,
+        marks=marks,
+        runnable=bullets(list(contents.runnable)),
+        measured=bullets(contents.measured),
+    )
+
+
+def _zip(root: Path, out: Path) -> None:
+    """Entries carry no time, so that the same study gives the same bytes."""
+    with atomic(out) as scratch, zipfile.ZipFile(scratch, "w") as archive:
+        for path in visible_files(root):
+            entry = zipfile.ZipInfo(path.relative_to(root).as_posix())
+            entry.external_attr = 0o644 << 16
+            archive.writestr(entry, path.read_bytes(), zipfile.ZIP_DEFLATED)

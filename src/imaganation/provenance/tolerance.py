@@ -1,0 +1,87 @@
+"""How far a result may move when another processor, thread count or library computes it."""
+
+import re
+from collections.abc import Iterator
+from itertools import zip_longest
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+from numpy.typing import ArrayLike
+from PIL import Image
+
+from imaganation.imageset import read_images
+from imaganation.provenance.stored import SET, kind_of
+
+RELATIVE, ABSOLUTE = 1e-4, 1e-6
+# Of the largest element: a vector's small elements carry the rounding of its large ones.
+VECTORS = 1e-2
+PIXEL_LEVELS = 2
+# Adversarial training magnifies a rounding error until the weights have nothing in common.
+FIRST_LOSSES = 0.05
+DECIMAL = re.compile(r"(?<![\w.])(-?\d+(?:\.\d+(?:e[-+]?\d+)?|e-\d+))(?![\w.])")
+
+
+def is_comparable(name: str, trained: bool) -> bool:
+    if trained:
+        return name == "losses.csv"
+    return Path(name).suffix in (".parquet", ".csv", ".json", ".png")
+
+
+def departure(old: Path, new: Path, trained: bool = False) -> str | None:
+    """What in `new` lies beyond the tolerance, if anything."""
+    if kind_of(old) == SET:
+        return next(_in_sets(old, new), None)
+    if old.suffix == ".parquet":
+        return next(_in_tables(pq.read_table(old), pq.read_table(new)), None)
+    if old.suffix == ".png":
+        with Image.open(old) as first, Image.open(new) as second:
+            return None if _alike(first, second) else "its pixels differ"
+    lines = [path.read_text("utf-8").splitlines()[: 2 if trained else None] for path in (old, new)]
+    return next(_in_lines(lines[0], lines[1], FIRST_LOSSES if trained else None), None)
+
+
+def _close(old: ArrayLike, new: ArrayLike, loose: float | None = None) -> bool:
+    return np.allclose(new, old, loose or RELATIVE, loose or ABSOLUTE, equal_nan=True)
+
+
+def _alike(old: Image.Image, new: Image.Image) -> bool:
+    first, second = (np.asarray(image.convert("RGB"), np.int16) for image in (old, new))
+    return first.shape == second.shape and np.abs(first - second).max() <= PIXEL_LEVELS
+
+
+def _in_sets(old: Path, new: Path) -> Iterator[str]:
+    for first, second in zip_longest(read_images(old), read_images(new)):
+        if not first or not second or first.id != second.id:
+            yield "it holds other images"
+        elif first.sha256 != second.sha256 and not _alike(first.image(), second.image()):
+            yield f"image {first.id} differs by more than {PIXEL_LEVELS} levels"
+
+
+def _in_tables(old: pa.Table, new: pa.Table) -> Iterator[str]:
+    if old.column_names != new.column_names or len(old) != len(new):
+        yield "it has other rows or columns"
+        return
+    for name in old.column_names:
+        first, second = old[name], new[name]
+        if pa.types.is_floating(first.type) and pa.types.is_floating(second.type):
+            same = _close(first.to_numpy(), second.to_numpy())
+        elif pa.types.is_floating(getattr(first.type, "value_type", pa.null())):
+            then, now = (column.combine_chunks().flatten().to_numpy() for column in (first, second))
+            limit = VECTORS * np.abs(then).max(initial=0)
+            same = then.shape == now.shape and np.allclose(now, then, 0, limit)
+        else:
+            same = first.to_pylist() == second.to_pylist()
+        if not same:
+            yield f"column {name} differs"
+
+
+def _in_lines(old: list[str], new: list[str], loose: float | None) -> Iterator[str]:
+    """Decimal numbers may move. Counts, names and verdicts may not."""
+    for number, pair in enumerate(zip_longest(old, new, fillvalue=""), 1):
+        first, second = map(DECIMAL.split, pair)
+        if first[::2] != second[::2] or not _close(
+            [float(text) for text in first[1::2]], [float(text) for text in second[1::2]], loose
+        ):
+            yield f"line {number} differs"
