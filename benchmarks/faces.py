@@ -11,6 +11,8 @@ import warnings
 from collections import Counter
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any
+from unittest.mock import patch
 
 import click
 import numpy as np
@@ -18,9 +20,9 @@ import pandas as pd
 from PIL import Image, ImageEnhance
 
 from imaganation import faces
-from imaganation.faces import copies, models
+from imaganation.faces import copies, models, screen
 from imaganation.folders import image_files
-from imaganation.imageset import decode
+from imaganation.imageset import decode, entry
 from imaganation.study.config.faces import FaceSettings
 
 FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
@@ -45,9 +47,24 @@ def race(rounds: Sequence[Sequence[Path]]) -> None:
         except SystemExit:
             raise click.ClickException("face_recognition needs setuptools<82.") from None
     models.frontal_hog(), models.landmarks(5)
-    plain = ours = 0.0
+    plain = ours = finding = 0.0
+
+    def timed(function: Callable[..., Any]) -> Callable[..., Any]:
+        def run(*arguments: Any) -> Any:
+            nonlocal finding
+            start = time.process_time()
+            result = function(*arguments)
+            finding += time.process_time() - start
+            return result
+
+        return run
+
     plain_found, parts, names = set(), {}, []
-    with tempfile.TemporaryDirectory() as scratch:
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        patch.object(entry, "decode", timed(decode)),
+        patch.object(screen, "find_faces", timed(screen.find_faces)),
+    ):
         for number, files in enumerate(rounds):
             folder = Path(scratch, str(number))
             folder.mkdir()
@@ -68,10 +85,11 @@ def race(rounds: Sequence[Sequence[Path]]) -> None:
         ours += time.process_time() - start
         counts = faces.read_outcomes(outcomes)["faces"]
     found = {name for name, count in zip(names, counts, strict=True) if count}
-    for side, seconds, hits in (("plain loop", plain, plain_found), ("imaganation", ours, found)):
-        each = 1000 * seconds / len(names)
-        print(f"{side:12} {each:9.1f} ms an image, a face in {len(hits)} of {len(names)}")
-    print(f"{plain / ours:.2f} times as fast; {len(plain_found - found)} found by the loop alone")
+    sides = {"plain loop": plain, "decode and find": finding, "whole stage": ours}
+    for side, seconds in sides.items():
+        print(f"{side:16} {1000 * seconds / len(names):9.1f} ms an image {plain / seconds:7.2f}×")
+    print(f"Of {len(names)} images, the loop found a face in {len(plain_found)} and we did in")
+    print(f"{len(found)}. The loop alone found {len(plain_found - found)}.")
 
 
 @main.command()
@@ -80,7 +98,7 @@ def race(rounds: Sequence[Sequence[Path]]) -> None:
 def speed(portraits: Path, count: int | None) -> None:
     """Race on portraits as they are."""
     files = sample(portraits, count)
-    race([files[at : at + 50] for at in range(0, len(files), 50)])
+    race([files[at : at + 100] for at in range(0, len(files), 100)])
 
 
 @main.command()

@@ -5,6 +5,7 @@ The Snakefile reads `sites.tsv` through this module, so it imports nothing heavy
 
 import csv
 import io
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -130,6 +131,16 @@ def _rows(path: Path, text: str, separator: str) -> Iterator[tuple[int, list[str
                 yield reader.line_num, cells
     except csv.Error as error:
         raise InputError(f"{path}, line {reader.line_num}: {error}.") from None
+
+
+def identifier(where: str, cell: str) -> str:
+    """An id as it was before a spreadsheet took it for a number, if that can be known."""
+    if re.fullmatch(r"\d([.,]\d+)?E\+\d+", cell, re.IGNORECASE):
+        raise InputError(
+            f"{where}: a spreadsheet rounded this id to {cell}. Restore it, and format the column "
+            "as text."
+        )
+    return re.sub(r"^(\d+)[.,]0+$", r"\1", cell)
 
 
 def as_text(cell: object) -> object:

@@ -1,6 +1,7 @@
 """`imaganation faces`: crop a folder or a set."""
 
 import os
+import shutil
 import tempfile
 from pathlib import Path
 from typing import Any, get_args
@@ -72,6 +73,8 @@ def command(source: Path, out: Path, cores: int | None, **options: Any) -> None:
             cores=cores or _available_cores(),
             exclusions=exclusions,
         )
+        if source.is_file() and private_path(source).exists():
+            shutil.copyfile(private_path(source), private_path(crops))
         parts = {"": (crops, first_outcomes)}
         counts = faces.gather(parts, out, settings, outcomes=outcomes, exclusions=exclusions)
         if private_path(crops).exists():

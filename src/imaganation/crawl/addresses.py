@@ -13,10 +13,10 @@ IMAGE_FILE = re.compile(r"\.(jpe?g|jfif|png|webp|gif|avif|hei[cf]|tiff?|bmp)$", 
 OTHER_FILE = re.compile(
     r"\.(pdf|docx?|pptx?|xlsx?|zip|gz|vcf|ics|mp[34]|xml|rss|css|js|svg)$", re.I
 )
-OFF_TOPIC = frozenset(
-    "news newsroom newsletter event events calendar calendars blog blogs stories story press "
-    "seminar seminars colloquia announcements articles publications courses jobs careers giving "
-    "donate login logout signin saml feed tag tags spotlight spotlights videos gallery".split()
+OFF_TOPIC = re.compile(
+    "news(room|letters?)?|events?|calendars?|blogs?|story|stories|press|seminars?|colloquia"
+    "|announcements|articles|publications|courses|jobs|careers|giving|donate|log(in|out)|signin"
+    "|saml|feed|tags?|spotlights?|videos|gallery"
 )
 DATE_PARAMETER = re.compile(r"(^|[_-])(date|day|week|month|year|ical)([_-]|$)", re.I)
 PEOPLE_PATH = re.compile(
@@ -123,8 +123,8 @@ def _topics(url: str) -> set[str]:
     # The last segment may be a person's name, and people are called Story or Press.
     words = re.findall(r"[a-z]+", " ".join([*folders, (parts.hostname or "").split(".")[0]]))
     ending = set(re.findall(r"[a-z]+", splitext(last)[0])) - {"and"}
-    found = set(OFF_TOPIC.intersection(words))
-    found |= ending if ending <= OFF_TOPIC else ending & {"news", "events", "calendar"}
+    found = set(filter(OFF_TOPIC.fullmatch, words))
+    found |= ending if all(map(OFF_TOPIC.fullmatch, ending)) else ending & {"news", "events"}
     if any(DATE_PARAMETER.search(name) for name, _ in parse_qsl(parts.query)):
         found.add("a date")
     if re.search(r"/(19|20)\d\d[/-][01]\d\b", parts.path):

@@ -1,13 +1,15 @@
 """Walks the pages of a directory's list, and gives each person on them once."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from imaganation.crawl.addresses import below, page_key
+from imaganation.crawl.addresses import below, page_key, page_path
 from imaganation.crawl.net.fetch import EXCLUDED
 from imaganation.crawl.net.reply import Refused
 from imaganation.crawl.pages.document import Document
-from imaganation.crawl.pages.listing import FEW, Listing, Person, read_listing
+from imaganation.crawl.pages.listing import Listing, read_listing
 from imaganation.crawl.pages.pager import Onward
+from imaganation.crawl.pages.person import FEW, Person
 from imaganation.crawl.pages.profile import is_about_one_person
 from imaganation.crawl.reader import PAGE_LIMIT, Reader, in_order
 
@@ -21,9 +23,11 @@ MAX_LEVELS = 2
 class Visit:
     url: str
     depth: int = 0
+    """How many links lie between the start and this page."""
+    levels: int = MAX_LEVELS
+    """How many more index pages, such as a list of departments, may follow."""
     barren: int = 0
-    level: int = 0
-    """How many index pages, such as a list of departments, led here."""
+    is_first: bool = True
     entry: Person | None = None
     """Set where the page may turn out to be this person's, and no list."""
 
@@ -70,10 +74,12 @@ class Lists:
             asked += len(visits)
             visits = self._absorb(visits, await in_order(self._visit, visits))
 
-    async def _visit(self, visit: Visit) -> Listing | None:
+    async def _visit(self, visit: Visit) -> Listing | Person | None:
         try:
             views = await self.reader.open(visit.url, steps=self.max_lists)
         except Refused as fault:
+            if visit.entry is not None and visit.entry.photos and fault.reason != EXCLUDED:
+                return visit.entry
             self.reader.dropped[fault.reason if visit.entry else f"list page: {fault.reason}"] += 1
             if visit.entry is None and fault.reason not in (PAGE_LIMIT, EXCLUDED):
                 self.reader.warnings.add(f"Part of the list could not be read: {fault.reason}.")
@@ -81,14 +87,11 @@ class Lists:
         listing = await self._listing(views)
         if visit.entry is None:
             return listing
-        is_list = (
-            sum(person.certain for person in listing.people) >= FEW
-            or (below(visit.url, self.reader.site.url) and len(listing.people) >= FEW)
-        ) and not is_about_one_person(views[0])
-        if is_list:
-            return listing
-        self.reader.reopen()
-        return Listing([replace(visit.entry, certain=True)], [], frozenset(), is_list=False)
+        inside = below(visit.url, self.reader.site.url)
+        listed = sum(person.certain or inside for person in listing.people)
+        if listed < FEW or is_about_one_person(views[0]):
+            return visit.entry
+        return listing if visit.levels >= 0 else None
 
     async def _listing(self, views: list[Document]) -> Listing:
         site = self.reader.site
@@ -101,38 +104,59 @@ class Lists:
             [person for listing in listings for person in listing.people],
             [link for listing in listings for link in listing.onward],
             listings[0].other_images,
+            listings[-1].has_hidden_pages,
         )
 
-    def _absorb(self, visits: list[Visit], listings: list[Listing | None]) -> list[Visit]:
-        read = [(v, listing) for v, listing in zip(visits, listings, strict=True) if listing]
+    def _absorb(self, visits: list[Visit], found: Sequence[Listing | Person | None]) -> list[Visit]:
         fruitful = [
-            any(person.certain and self.roster.place(person) is None for person in listing.people)
-            for _, listing in read
+            isinstance(one, Listing) and any(map(self._is_news, one.people)) for one in found
         ]
         following = []
-        for (visit, listing), is_fruitful in zip(read, fruitful, strict=True):
-            self.read += listing.is_list
-            self.other_images |= listing.other_images
-            for person in listing.people:
-                if person.certain or person.profile is None:
-                    self.roster.add(person)
-                elif visit.level < MAX_LEVELS and self._is_new(person.profile):
-                    following.append(Visit(person.profile, visit.depth, 0, visit.level + 1, person))
-            following += self._onward(visit, listing.onward, is_fruitful)
+        for visit, listing, is_fruitful in zip(visits, found, fruitful, strict=True):
+            if isinstance(listing, Person):
+                self.roster.add(listing)
+            elif listing is not None:
+                self.read += 1
+                self.other_images |= listing.other_images
+                following += self._enrol(visit, listing) + self._onward(
+                    visit, listing.onward, is_fruitful
+                )
+                if listing.has_hidden_pages and not self.reader.site.browser:
+                    self.reader.warnings.add("More of its list loads by JavaScript: set `browser`.")
         return following
+
+    def _is_news(self, person: Person) -> bool:
+        if person.certain or person.profile is None:
+            return self.roster.place(person) is None
+        # Links that sort or filter a page are new on every page, and list no one.
+        is_variant = page_path(person.profile) == page_path(person.page) and not person.photos
+        return not is_variant and page_key(person.profile) not in self._seen
+
+    def _enrol(self, visit: Visit, listing: Listing) -> list[Visit]:
+        """Add the page's people, and return the links that must be opened to tell what they are."""
+        # A list with pages is no index of other lists: its tabs lead out of what was asked for.
+        is_index = visit.is_first and not listing.onward
+        levels = visit.levels - 1 if is_index else -1
+        unsure = []
+        for person in listing.people:
+            if person.certain or person.profile is None:
+                self.roster.add(person)
+            elif self._is_new(person.profile):
+                unsure.append(Visit(person.profile, visit.depth + 1, levels, entry=person))
+        return unsure if visit.depth < self.reader.settings.max_depth else []
 
     def _onward(self, visit: Visit, links: list[Onward], is_fruitful: bool) -> list[Visit]:
         links = [link for link in links if page_key(link.url) not in self._seen]
         barren = 0 if is_fruitful else visit.barren + 1
         # A first page may be nothing but the letters from A to Z.
-        if barren and (visit.depth or visit.barren):
+        if barren and not visit.is_first:
             links = links[:1] if barren < MAX_BARREN else []
         limit = self.reader.settings.max_depth
         if links and visit.depth >= limit:
             self.reader.warnings.add(f"Its list is deeper than `crawl.max_depth` ({limit}).")
             return []
         return [
-            Visit(link.url, visit.depth + 1, barren, visit.level)
+            Visit(link.url, visit.depth + 1, visit.levels, barren, is_first=False)
             for link in links
             if self._is_new(link.url)
         ]

@@ -9,7 +9,7 @@ from w3lib.url import parse_data_uri
 from imaganation.crawl.addresses import photo_key
 from imaganation.crawl.net.fetch import EXCLUDED, Ask
 from imaganation.crawl.net.reply import Refused, Reply
-from imaganation.crawl.pages.listing import Person
+from imaganation.crawl.pages.person import Person
 from imaganation.crawl.pages.pictures import MIN_SIDE, is_placeholder
 from imaganation.crawl.pages.profile import Choice, portrait_choices
 from imaganation.crawl.reader import Reader, in_order
@@ -49,6 +49,13 @@ class Search:
     choices: list[Choice] = field(default_factory=list)
     profile_page: str = ""
 
+    def offer(self, choices: list[Choice], shared: set[str]) -> None:
+        """Take `choices`, less the addresses that many people have."""
+        own = [tuple(url for url in urls if photo_key(url) not in shared) for urls in choices]
+        self.choices = [left for left, urls in zip(own, choices, strict=True) if left or not urls]
+        if choices and not self.choices:
+            self.reason = PLACEHOLDER
+
 
 class Portraits:
     def __init__(self, reader: Reader, other_images: set[str]) -> None:
@@ -66,22 +73,15 @@ class Portraits:
             person = search.person
             if any(map(self.fetcher.exclusions.has_url, [person.profile or "", *person.photos])):
                 search.reason = EXCLUDED
-            elif person.photos and photo_key(person.photos[0]) in shared:
-                search.reason = PLACEHOLDER
-            elif person.photos:
-                search.choices = [person.photos]
+            else:
+                search.offer([person.photos] if person.photos else [], shared)
         await self._fetch_all(searches)
 
         wanting = [search for search in searches if _wants_profile(search)]
         await in_order(self._read_profile, wanting)
         everywhere = _shared([search.choices for search in wanting]) | self.other_images | shared
         for search in wanting:
-            own = [
-                urls for urls in search.choices if not urls or photo_key(urls[0]) not in everywhere
-            ]
-            if len(own) < len(search.choices) and not own:
-                search.reason = PLACEHOLDER
-            search.choices = own
+            search.offer(search.choices, everywhere)
         await self._fetch_all(wanting)
 
         found: dict[str, Portrait] = {}
@@ -175,7 +175,9 @@ def _wants_profile(search: Search) -> bool:
 
 
 def _shared(choices: list[list[Choice]]) -> set[str]:
-    uses = Counter(key for own in choices for key in {photo_key(urls[0]) for urls in own if urls})
+    uses = Counter(
+        key for own in choices for key in {photo_key(url) for urls in own for url in urls}
+    )
     return {key for key, count in uses.items() if count >= SHARED_BY}
 
 

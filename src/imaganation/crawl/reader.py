@@ -26,31 +26,26 @@ class Reader:
         self.site, self.fetcher, self.browser = site, fetcher, browser
         self.settings = fetcher.settings
         self.max_pages = site.max_pages or self.settings.max_pages
-        self.pages = self._booked = 0
+        self.read: set[str] = set()
+        self._asked = {site.url}
         self.dropped: Counter[str] = Counter()
         self.warnings: set[str] = set()
 
     async def open_start(self, steps: int) -> list[Document]:
         """The first page. Where it redirects, the directory is taken to be at the new address."""
-        self._booked += 1
         reply = await self._fetch(self.site.url, None)
         self.site = self.site.model_copy(update={"url": reply.url})
         return await self._parse(reply, steps)
 
     async def open(self, url: str, *, steps: int = 0) -> list[Document]:
         """The page, or in a browser each state of it over `steps` scrolls and clicks."""
-        if self._booked >= self.max_pages:
+        if url not in self._asked and len(self._asked) >= self.max_pages:
             self.warnings.add(
                 f"It has more pages than the limit of {self.max_pages} (`max_pages`)."
             )
             raise Refused(PAGE_LIMIT)
-        self._booked += 1
+        self._asked.add(url)
         return await self._parse(await self._fetch(url, self._in_scope), steps)
-
-    def reopen(self) -> None:
-        """Note that a page will be opened a second time, from the store, so that it counts once."""
-        self.pages -= 1
-        self._booked -= 1
 
     async def stylesheets(self, page: Document) -> list[Stylesheet]:
         links = map(page.link, page.root.xpath("//link[contains(@rel, 'stylesheet')]"))
@@ -84,7 +79,7 @@ class Reader:
         views = [reply.text]
         if self.browser:
             views = await self.browser.draw(reply, steps=steps, control=self.site.next_page)
-        self.pages += 1
+        self.read.add(reply.url)
         return [Document(view, reply.url) for view in views]
 
 
@@ -102,7 +97,7 @@ def _refresh_target(reply: Reply) -> str | None:
 
 
 async def in_order(job: Callable[[Item], Awaitable[Result]], items: Sequence[Item]) -> list[Result]:
-    """Run `job` on a few items at a time. They start, and their results come, in the given order."""
+    """Run `job` on a few items at a time. Starts and results keep the given order."""
     results: dict[int, Result] = {}
     queue = iter(enumerate(items))
 

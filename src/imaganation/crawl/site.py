@@ -13,7 +13,7 @@ from parsel import css2xpath
 from scrapy.core.engine import ExecutionEngine
 from w3lib.url import safe_url_string
 
-from imaganation.crawl.addresses import page_path
+from imaganation.crawl.addresses import PEOPLE_PATH, host, page_path
 from imaganation.crawl.lists import Lists
 from imaganation.crawl.net import engine
 from imaganation.crawl.net.browser import open_browser
@@ -136,9 +136,8 @@ async def _walk(reader: Reader, preview: bool) -> Harvest:
     lists = Lists(reader, PREVIEW_LISTS if preview else reader.max_pages + 1)
     try:
         first = await reader.open_start(steps=lists.max_lists)
-        if page_path(asked) and page_path(reader.site.url) == "" and "?" not in reader.site.url:
-            if not any(word in reader.site.url for word in ("people", "directory", "faculty")):
-                raise Refused("a redirect to the home page, so the directory has moved")
+        if _is_home(reader.site.url) and not _is_home(asked):
+            raise Refused("a redirect to the home page, so the directory has moved")
     except Refused as fault:
         if not fault.passing:
             fetcher.store.clear()
@@ -160,7 +159,7 @@ async def _walk(reader: Reader, preview: bool) -> Harvest:
         raise Stopped(f"{fetcher.faults} requests failed, too many to take the rest for the whole")
     summary = {
         "site": reader.site.name,
-        "pages": reader.pages,
+        "pages": len(reader.read),
         "lists": lists.read,
         "people": len(people),
         "images": len(portraits),
@@ -168,6 +167,10 @@ async def _walk(reader: Reader, preview: bool) -> Harvest:
         "warnings": sorted(reader.warnings),
     }
     return Harvest(portraits, summary, lists.unread)
+
+
+def _is_home(url: str) -> bool:
+    return not (page_path(url) or "?" in url or PEOPLE_PATH.search(host(url)))
 
 
 def _why_empty(page: Document, site: Site, people: int, dropped: dict[str, int]) -> str:

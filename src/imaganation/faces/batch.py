@@ -4,21 +4,29 @@ import sys
 import time
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
+
+import pyarrow as pa
 
 from imaganation.errors import InputError
 from imaganation.exclusions import Exclusions
 from imaganation.faces import models
 from imaganation.faces.outcomes import EXCLUDED, write_outcomes
-from imaganation.faces.screen import STANDARD, is_standard, screen
+from imaganation.faces.rows import write_rows
+from imaganation.faces.screen import SKETCH, STANDARD, screen
 from imaganation.faces.sheet import thumbnails_path
 from imaganation.faces.workers import map_in_order
 from imaganation.folders import iter_image_files
-from imaganation.imageset import Entry, read_images, read_info, write_private, write_set
+from imaganation.imageset import Entry, private, private_path, read_images, read_info, write_set
+from imaganation.parquet import stamp
 from imaganation.study.config.faces import FaceSettings
 
 PROGRESS_SECONDS = 15
+PRIVATE = pa.schema(
+    dict.fromkeys(private.COLUMNS, pa.string()), stamp(private.KIND, private.VERSION)
+)
 
 
 def crop_all(
@@ -39,23 +47,24 @@ def crop_all(
         raise InputError(f"{source}: this folder holds no image files.")
     if cores > 1:
         models.frontal_hog(), models.landmarks(5)
-    ids: list[str] = []
-    origins: list[str] = []
-
-    def entries() -> Iterator[Entry]:
-        for entry in read_images(source):
-            if entry.origin is not None and not exclusions.has_id(entry.id):
-                ids.append(entry.id)
-                origins.append(entry.origin)
-            yield Entry(entry.id, b"", fault=EXCLUDED) if exclusions.has_id(entry.id) else entry
-
     counts: Counter[str] = Counter()
     reported = time.monotonic()
     with (
-        write_set(out, {} if is_standard(settings) else {STANDARD: bytes}, info) as crops,
+        write_set(out, {SKETCH: bytes, STANDARD: bytes}, info) as crops,
         write_set(thumbnails_path(outcomes), info=info) as thumbnails,
         write_outcomes(outcomes) as record,
+        write_rows(private_path(out), PRIVATE) if source.is_dir() else nullcontext() as name,
     ):
+
+        def entries() -> Iterator[Entry]:
+            for entry in read_images(source):
+                if exclusions.has_id(entry.id):
+                    yield Entry(entry.id, b"", fault=EXCLUDED)
+                    continue
+                if name:
+                    name({"id": entry.id, "origin": entry.origin, "page": "", "fetched_at": ""})
+                yield entry
+
         work = partial(screen, settings=settings)
         for result in map_in_order(work, entries(), cores, lambda entry: len(entry.data)):
             record(result.outcome)
@@ -67,6 +76,4 @@ def crop_all(
             if time.monotonic() - reported > PROGRESS_SECONDS:
                 reported = time.monotonic()
                 print(f"{counts.total():,} images read, {crops.count:,} cropped", file=sys.stderr)
-        if source.is_dir():
-            write_private(out, ({"id": i, "origin": o} for i, o in zip(ids, origins, strict=True)))
     return counts

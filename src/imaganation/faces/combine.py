@@ -6,6 +6,7 @@ from array import array
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from itertools import zip_longest
 from pathlib import Path
 from typing import IO
 
@@ -15,7 +16,7 @@ from PIL import Image
 
 from imaganation.errors import InputError
 from imaganation.exclusions import Exclusions
-from imaganation.faces.copies import SKETCH_LENGTH, group_copies, sketch
+from imaganation.faces.copies import SKETCH_LENGTH, Sketches, group_copies
 from imaganation.faces.outcomes import (
     DUPLICATE,
     EXCLUDED,
@@ -25,7 +26,7 @@ from imaganation.faces.outcomes import (
     iter_outcomes,
     write_outcomes,
 )
-from imaganation.faces.screen import STANDARD
+from imaganation.faces.screen import SKETCH, STANDARD
 from imaganation.faces.sheet import sheet_path, write_sheet
 from imaganation.imageset import Entry, decode, read_images, read_info, write_set
 from imaganation.study.config.faces import FaceSettings
@@ -39,10 +40,15 @@ class _Spool:
     def __init__(self, file: IO[bytes]) -> None:
         self._file = file
         self._ends = array("q", [0])
+        self._sketches = bytearray()
 
     def add(self, entry: Entry) -> None:
-        for data in ((entry.sha256 or "").encode(), entry.data, entry.meta.get(STANDARD, b"")):
+        for data in ((entry.sha256 or "").encode(), entry.data, entry.meta[STANDARD]):
             self._ends.append(self._ends[-1] + self._file.write(data))
+        self._sketches += entry.meta[SKETCH]
+
+    def sketches(self) -> Sketches:
+        return np.frombuffer(self._sketches, np.uint8).reshape(-1, SKETCH_LENGTH)
 
     def entry(self, row: int, id: str) -> Entry:
         return Entry(id, self._read(3 * row + 1), self._read(3 * row).decode(), id)
@@ -71,7 +77,7 @@ def gather(
     # Beside the output, because a cluster node's /tmp is often small or held in memory.
     with tempfile.TemporaryFile(dir=out.parent) as file:
         spool = _Spool(file)
-        crops = _judge(_load(parts, spool, settings, exclusions), spool, settings)
+        crops = _judge(_load(parts, spool), spool, settings, exclusions)
         with write_outcomes(outcomes) as record:
             for row in _final_outcomes(parts, crops, exclusions):
                 record(row)
@@ -90,47 +96,35 @@ def gather(
     return counts
 
 
-def _load(
-    parts: Parts, spool: _Spool, settings: FaceSettings, exclusions: Exclusions
-) -> pd.DataFrame:
-    """Spool every crop, and list what decides its fate: a row for each, in the spool's order."""
-    tables = []
+def _load(parts: Parts, spool: _Spool) -> pd.DataFrame:
+    """Spool every crop, and list its id and the width of its face in the same order."""
+    ids, widths = [], array("d")
     for crops, outcomes in parts.values():
-        ids, widths, uses = [], array("d"), array("q")
-        entries = read_images(crops)
-        for row in (row for row in iter_outcomes(outcomes) if row.outcome == KEPT):
-            entry = next(entries, None)
-            if entry is None or entry.id != row.id:
+        kept = (row for row in iter_outcomes(outcomes) if row.outcome == KEPT)
+        for row, entry in zip_longest(kept, read_images(crops)):
+            if not row or not entry or entry.id != row.id or SKETCH not in entry.meta:
                 raise InputError(f"{crops} and {outcomes} come from different runs. Crop again.")
             spool.add(entry)
             ids.append(row.id)
             widths.append(row.face_width or 0)
-            uses.append(row.uses)
-        # A folder's copies of one file have the ids `<id>`, `<id>-2` and so on.
-        further = Counter(id.partition("-")[0] for id in ids if "-" in id)
-        repeated = (
-            count + further[id.partition("-")[0]] >= settings.placeholder_uses
-            for id, count in zip(ids, uses, strict=True)
-        )
-        columns = {
-            "id": pd.array(ids, "string"),
-            "width": np.array(widths),
-            "placeholder": np.fromiter(repeated, bool),
-            "excluded": np.fromiter(map(exclusions.has_id, ids), bool),
-        }
-        tables.append(pd.DataFrame(columns))
-    return pd.concat(tables, ignore_index=True)
+    return pd.DataFrame({"id": pd.array(ids, "string"), "width": np.array(widths)})
 
 
-def _judge(crops: pd.DataFrame, spool: _Spool, settings: FaceSettings) -> pd.DataFrame:
-    sketches = np.empty((len(crops), SKETCH_LENGTH), np.uint8)
-    for row in range(len(crops)):
-        sketches[row] = sketch(spool.standard(row))
-    photograph = pd.Series(group_copies(sketches, spool.standard))
+def _judge(
+    crops: pd.DataFrame, spool: _Spool, settings: FaceSettings, exclusions: Exclusions
+) -> pd.DataFrame:
+    drop = settings.duplicates == "drop"
+    # A folder's copies of one file have the ids `<id>`, `<id>-2` and so on.
+    file = crops["id"].str.replace(r"^([0-9a-f]{16})-\d+$", r"\1", regex=True)
+    crops["placeholder"] = drop & (
+        crops.groupby(file)["id"].transform("size") >= settings.placeholder_uses
+    )
+    crops["excluded"] = np.fromiter(map(exclusions.has_id, crops["id"]), bool)
+    photograph = pd.Series(group_copies(spool.sketches(), spool.standard))
     # What is true of one copy is true of all: forgetting an image must not promote its twin.
     marks = crops[["excluded", "placeholder"]].groupby(photograph).transform("any")
     # Ids are unique in a set, so even `duplicates: keep` keeps one file only once across sites.
-    alike = photograph if settings.duplicates == "drop" else crops["id"]
+    alike = photograph if drop else crops["id"]
     ranked = crops.sort_values(["width", "id"], ascending=[False, True], kind="stable")
     best = ranked.index.to_series().groupby(alike).transform("first").sort_index().to_numpy()
     words = np.array([EXCLUDED, PLACEHOLDER, DUPLICATE, KEPT], object)

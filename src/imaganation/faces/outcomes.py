@@ -5,18 +5,16 @@ It holds no pixels, names or addresses.
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
-import pyarrow.parquet as pq
 
-from imaganation.files import atomic
+from imaganation.faces.rows import GROUP_ROWS, write_rows
 from imaganation.parquet import open_stamped, read_frame, stamp
 
 KIND, VERSION = "outcomes table", 1
-GROUP_ROWS = 4096
 
 KEPT = "kept"
 NO_FACE = "no face"
@@ -26,7 +24,7 @@ DUPLICATE = "duplicate"
 EXCLUDED = "excluded"
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Outcome:
     """`outcome` is one of the words above, or the reason why the file could not be decoded."""
 
@@ -34,7 +32,6 @@ class Outcome:
     outcome: str
     site: str | None = None
     duplicate_of: str | None = None
-    uses: int = 1
     faces: int = 0
     detector: str | None = None
     face_width: float | None = None
@@ -47,7 +44,6 @@ SCHEMA = pa.schema(
         "outcome": pa.string(),
         "site": pa.string(),
         "duplicate_of": pa.string(),
-        "uses": pa.int64(),
         "faces": pa.int64(),
         "detector": pa.string(),
         "face_width": pa.float64(),
@@ -59,17 +55,8 @@ SCHEMA = pa.schema(
 
 @contextmanager
 def write_outcomes(path: Path) -> Iterator[Callable[[Outcome], None]]:
-    rows: list[dict[str, object]] = []
-    with atomic(path) as scratch, pq.ParquetWriter(scratch, SCHEMA) as file:
-
-        def add(outcome: Outcome) -> None:
-            if len(rows) == GROUP_ROWS:
-                file.write_table(pa.Table.from_pylist(rows, SCHEMA))
-                rows.clear()
-            rows.append(asdict(outcome))
-
-        yield add
-        file.write_table(pa.Table.from_pylist(rows, SCHEMA))
+    with write_rows(path, SCHEMA) as add:
+        yield lambda outcome: add(vars(outcome))
 
 
 def iter_outcomes(path: Path) -> Iterator[Outcome]:

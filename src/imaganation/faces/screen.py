@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from PIL import Image
 
+from imaganation.faces.copies import sketch
 from imaganation.faces.crop import crop_face, filled_share
 from imaganation.faces.detect import DEFAULTS, find_faces
 from imaganation.faces.outcomes import GROUP, KEPT, NO_FACE, PLACEHOLDER, Outcome
@@ -13,9 +14,9 @@ from imaganation.imageset import Entry, Unreadable, encode_png
 from imaganation.study.config.faces import FaceSettings
 
 THUMBNAIL = 112
-# Copies are sought among crops in the default framing. A set in any other framing carries one
-# in this column until it is gathered.
-STANDARD = "standard_crop"
+# Columns that a set of crops carries until it is gathered. Copies are sought among crops in the
+# default framing, so a set in any other framing carries such a crop too.
+SKETCH, STANDARD = "sketch", "standard_crop"
 
 
 @dataclass(frozen=True)
@@ -27,12 +28,8 @@ class Screened:
     thumbnail: Entry | None = None
 
 
-def is_standard(settings: FaceSettings) -> bool:
-    return all(getattr(settings, key) == getattr(DEFAULTS, key) for key in ("size", "crop", "zoom"))
-
-
 def screen(entry: Entry, settings: FaceSettings) -> Screened:
-    row = Outcome(entry.id, KEPT, uses=entry.meta.get("uses") or 1)
+    row = Outcome(entry.id, KEPT)
     try:
         image = entry.image()
     except Unreadable as error:
@@ -50,9 +47,14 @@ def screen(entry: Entry, settings: FaceSettings) -> Screened:
     if _flat_share(image, colours=2) > 0.9 and _flat_share(image.crop(face.box), colours=2) > 0.85:
         return Screened(replace(row, outcome=PLACEHOLDER), thumbnail=_thumbnail(entry.id, image))
 
-    crop = Entry.of(entry.id, crop_face(image, face, settings), entry.id)
-    if not is_standard(settings):
-        crop = replace(crop, meta={STANDARD: encode_png(crop_face(image, face))})
+    pixels = standard = crop_face(image, face, settings)
+    if any(getattr(settings, key) != getattr(DEFAULTS, key) for key in ("size", "crop", "zoom")):
+        standard = crop_face(image, face)
+    meta = {
+        SKETCH: sketch(standard).tobytes(),
+        STANDARD: b"" if standard is pixels else encode_png(standard),
+    }
+    crop = Entry.of(entry.id, pixels, entry.id, **meta)
     filled = round(filled_share(image, face, settings), 3)
     return Screened(replace(row, filled=filled), crop)
 

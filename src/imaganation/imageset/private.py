@@ -19,7 +19,7 @@ def private_path(images: Path) -> Path:
 
 
 def write_private(images: Path, rows: Iterable[Mapping[str, str | None]]) -> None:
-    table = pd.DataFrame(list(rows), columns=COLUMNS).fillna("").astype("str")
+    table = pd.DataFrame(list(rows), columns=COLUMNS, dtype="str").fillna("")
     write_frame(private_path(images), table, KIND, VERSION)
 
 

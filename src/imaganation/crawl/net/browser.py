@@ -46,7 +46,7 @@ CONTROLS = (
 LISTED = """() => [...document.querySelectorAll('img, a[href], [style*="url("]')]
     .map(e => e.getAttribute('src') || e.getAttribute('href') || e.getAttribute('style'))"""
 SCROLL = """async () => {
-    for (let y = scrollY, step = 0; y < document.documentElement.scrollHeight && step < 200; step++) {
+    for (let y = scrollY, n = 0; y < document.documentElement.scrollHeight && n < 200; n++) {
         scrollTo({top: y += innerHeight, behavior: 'instant'});
         await new Promise(done => setTimeout(done, 30));
     }

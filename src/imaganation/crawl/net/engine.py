@@ -50,7 +50,7 @@ def scrapy_settings(settings: CrawlSettings) -> dict[str, Any]:
 
 
 class DirectorySpider(Spider):
-    """Its job awaits each download, which makes the order of a crawl independent of the network's."""
+    """Its job awaits each download, so a crawl's order does not depend on the network's."""
 
     name = ROBOT
     job: Callable[[ExecutionEngine], Awaitable[Any]]

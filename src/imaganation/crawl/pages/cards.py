@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import islice, takewhile
 from posixpath import dirname
 
 from imaganation.crawl.addresses import PEOPLE_PATH, is_page, off_topic, page_key, same_institution
@@ -26,57 +26,91 @@ class Card:
 
     picture: Picture
     box: Element
+    core: Element
+    """The smallest element around the picture that has its name, or else any text."""
     name: frozenset[str] = field(default_factory=frozenset)
     link: Element | None = None
     has_role: bool = False
     is_teaser: bool = False
+    certain: bool = True
+    """False where nothing says that it shows a person: it may be a department's tile."""
 
 
-def make_cards(page: Document, pictures: Sequence[Picture], start: str) -> list[Card]:
+def make_cards(
+    page: Document, pictures: Sequence[Picture], start: str, paging: set[str]
+) -> list[Card]:
+    """`paging` holds the keys of the list's other pages, which are no one's profile."""
     pictures = _one_per_person(pictures)
     held = _count_held(pictures)
+    # Else a lone card would grow to the whole page.
+    titles = list(page.root.iter("h1"))
+    held.update(page.root.iter("html", "body", "main"))
+    held.update(titles[0].iterancestors() if len(titles) == 1 else ())
     cards = []
     for picture in pictures:
-        boxes = [picture.element]
-        for outer in picture.element.iterancestors():
-            if held[outer] > 1 or outer.tag in ("body", "main", "html"):
-                break
-            boxes.append(outer)
-        cards.append(_describe(page, picture, boxes, start))
+        outers = takewhile(lambda outer: held[outer] == 1, picture.element.iterancestors())
+        cards.append(_describe(page, picture, [picture.element, *outers], start, paging))
     return cards
 
 
 def portrait_cards(cards: Sequence[Card]) -> list[Card]:
     """Whole groups stand or fall, so that an unusual name or a missing title loses no one."""
-    groups = defaultdict(list)
-    for card in cards:
-        groups[outline(card.picture.element)].append(card)
     kept: list[Card] = []
     unsure: list[list[Card]] = []
-    for group in groups.values():
-        plain = [card for card in group if not (card.is_teaser or card.picture.is_banner)]
-        if len(plain) * 2 <= len(group):
-            # New members are often introduced by a link to a news story.
-            kept += [card for card in plain if card.name and card.has_role]
+    for group in _groups(cards):
+        if sum(card.is_teaser or card.picture.is_banner for card in group) * 2 >= len(group):
+            group = [card for card in group if not (card.is_teaser or card.picture.is_banner)]
+            kept += [card for card in group if card.name and card.has_role]
             continue
-        plain = [card for card in group if not card.is_teaser or (card.name and card.has_role)]
-        if len(plain) == 1:
-            personal = bool(plain[0].name) and plain[0].has_role
+        # A new member's card may link to a news story.
+        group = [card for card in group if not card.is_teaser or (card.name and card.has_role)]
+        if len(group) == 1:
+            personal = bool(group[0].name) and group[0].has_role
         else:
-            personal = sum(bool(card.name) or card.has_role for card in plain) * 2 >= len(plain)
+            personal = sum(bool(card.name) or card.has_role for card in group) * 2 >= len(group)
         if personal:
-            kept += plain
+            kept += group
         else:
-            unsure.append(plain)
+            unsure.append(group)
     folders = {_folder(card) for card in kept} - {None}
     certain = len(kept)
     for group in unsure:
-        if len(group) > max(certain, 1):
+        if len(group) > max(certain, 1) or (not certain and _is_entry(group[0])):
+            for card in group:
+                card.certain = bool(card.name)
             kept += group
         else:
-            kept += [c for c in group if (c.name or c.has_role) and _folder(c) in folders]
+            kept += [card for card in group if card.name and _folder(card) in folders]
     chosen = set(map(id, kept))
     return [card for card in cards if id(card) in chosen]
+
+
+def _groups(cards: Sequence[Card]) -> list[list[Card]]:
+    """Cards in the same place of one template.
+
+    Pages edited by hand nest each entry differently, so a card that is alone in its place joins
+    those whose pictures are marked up like its own.
+    """
+    places = [outline(card.picture.element) for card in cards]
+    sizes = Counter(places)
+    homes = {
+        _markup(card): place for card, place in zip(cards, places, strict=True) if sizes[place] > 1
+    }
+    groups: dict[object, list[Card]] = defaultdict(list)
+    for card, place in zip(cards, places, strict=True):
+        groups[place if sizes[place] > 1 else homes.get(_markup(card), _markup(card))].append(card)
+    return list(groups.values())
+
+
+def _markup(card: Card) -> tuple[object, ...]:
+    image = card.picture.element
+    return image.getparent().tag, image.get("class"), image.get("width"), _folder(card)
+
+
+def _is_entry(card: Card) -> bool:
+    """The last page of a list may have one person, so nothing on it repeats."""
+    listed = next(card.picture.element.iterancestors("li", "figure", "tr"), None) is not None
+    return bool(card.name) or card.link is not None or listed
 
 
 def may_be_profile(page: Document, url: str | None, start: str) -> bool:
@@ -135,30 +169,35 @@ def _same_card(first: Picture, second: Picture, held: Counter[Element]) -> bool:
     return held[around] == 2 and len(alts) <= 1 and len(names_in(around)) == 1
 
 
-def _describe(page: Document, picture: Picture, boxes: list[Element], start: str) -> Card:
-    card = Card(picture, boxes[-1])
+def _describe(
+    page: Document, picture: Picture, boxes: list[Element], start: str, paging: set[str]
+) -> Card:
     worded = [box for box in boxes if any(texts(box, 1))]
-    # Where others in its row have no picture, the largest box holds their names too.
+    card = Card(picture, boxes[-1], worded[0] if worded else boxes[-1])
     for box in worded[:4]:
         if names := names_in(box):
-            card.name = names[0]
+            card.name, card.core = names[0], box
             break
     card.name = card.name or name_words(picture.alt)
     text = text_of(card.box) if worded else _following_text(card.box)
     card.has_role = bool(ROLE.search(f"{picture.alt} {text}"))
-    anchors = list(islice(card.box.iter("a"), 20))
+    # Where others in its row have no picture, the largest box holds their links too.
+    holder = card.box if len(names_in(card.box)) <= len(names_in(card.core)) else card.core
+    anchors = list(islice(holder.iter("a"), 20))
     if (around := enclosing_link(picture.element)) is not None:
         anchors.insert(0, around)
-    links = [(anchor, url) for anchor in anchors if (url := page.link(anchor))]
+    urls = zip(anchors, map(page.link, anchors), strict=True)
+    links = [(anchor, url) for anchor, url in urls if url and page_key(url) not in paging]
     ranked = [
         (rank, anchor)
         for anchor, url in links
         if may_be_profile(page, url, start) and (rank := _link_rank(anchor, url, card, around))
     ]
     card.link = max(ranked, key=lambda entry: entry[0])[1] if ranked else None
+    pages = [url for _, url in links if is_page(url) and same_institution(url, start)]
+    dated = any(len(piece) < 30 and DATE.search(piece) for piece in texts(card.box, 10))
     card.is_teaser = card.link is None and (
-        (bool(links) and off_topic(links[0][1], start))
-        or (len(text) < 400 and bool(DATE.search(text)))
+        dated or any(off_topic(url, start) for url in pages[:1])
     )
     return card
 

@@ -10,16 +10,17 @@ from lxml.html import HtmlElement as Element
 from parsel import Selector, css2xpath
 
 from imaganation.crawl.addresses import resolve
-from imaganation.crawl.pages.wording import name_words
+from imaganation.crawl.pages.wording import name_words, word_set
 
 MAX_NESTING = 512
-INLINE = frozenset("a b center em font i noscript picture span strong u".split())
-NAMING = frozenset("a b figcaption h1 h2 h3 h4 h5 h6 strong".split())
+INLINE = word_set("a b center em font i noscript picture span strong u")
+NAMING = word_set("a b figcaption h1 h2 h3 h4 h5 h6 strong")
 FURNITURE = re.compile(
     r"(site|page|global|main)?_?(footer|masthead)|(site|global)_?header|nav|navbar|navigation"
     r"|\w*menu|breadcrumbs?|cookies?|social|share|sponsors?|testimonials?"
 )
 ELSEWHERE = re.compile(r"news|events?|calendar|related|stories|spotlight|publications")
+ONCLICK = re.compile(r"""location(?:\.href)?\s?=\s?['"]([^'"]+)""")
 ASIDE = re.compile(r"sidebar\d?|aside")
 
 
@@ -34,7 +35,9 @@ class Document:
         self.base = resolve(url, next(iter(self.root.xpath("//base/@href")), None)) or url
 
     def link(self, element: Element) -> str | None:
-        return resolve(self.base, element.get("href") or element.get("data-href"))
+        scripted = ONCLICK.search(element.get("onclick", ""))
+        written = resolve(self.base, element.get("href") or element.get("data-href"))
+        return written or resolve(self.base, scripted[1] if scripted else None)
 
     def select(self, selector: str) -> list[Element]:
         return [
@@ -142,4 +145,9 @@ def outline(element: Element) -> tuple[str, ...]:
 
 
 def enclosing_link(element: Element) -> Element | None:
-    return element if element.tag == "a" else next(element.iterancestors("a"), None)
+    return next(filter(is_link, (element, *element.iterancestors())), None)
+
+
+def is_link(element: Element) -> bool:
+    clickable = "data-href" in element.attrib or "location" in element.get("onclick", "")
+    return element.tag == "a" or clickable

@@ -8,17 +8,19 @@ from urllib.parse import parse_qsl, urlsplit
 
 from imaganation.crawl.addresses import below, host, is_page, off_topic, page_key, page_path
 from imaganation.crawl.pages.document import Document, Element, text_of
+from imaganation.crawl.pages.wording import name_words
 from imaganation.study.config.sites import Site
 
 NEXT = re.compile(
-    r"\W*(go to )?(next( page| \d+)?|older|(load|show|view) more( \w+)?|more results|下一?页|다음)\W*"
-    r"|[>›»→]{1,2}",
+    r"\W*(go to )?(next( page| \d+)?|older|(load|show|view) more( \w+)?|more results)\W*"
+    r"|\W*(下一?页|다음)\W*|[>\u203a»→]{1,2}",
     re.I,
 )
 NEXT_CLASS = re.compile(r"(?<![a-z])(next|load-?more)(?![a-z])", re.I)
+SCRIPTED = re.compile(r"\W*(load more( \w+)?|more results|next page)\W*", re.I)
 NUMBER = re.compile(r"\W*((go to )?page )*\d{1,3}( ?[-–] ?\d{1,4})?\W*", re.I)
 LETTERS = re.compile(r"\W*[^\W\d_]( ?[-–] ?[^\W\d_])?( \(\d+\))?\W*")
-BACK = re.compile(r"\W*(prev(ious)?|first|last)( page)?\W*|[<‹«←]{1,2}", re.I)
+BACK = re.compile(r"\W*(prev(ious)?|first|last)( page)?\W*|[<\u2039«←]{1,2}", re.I)
 # The part of a path that says which page of a list it is.
 POSITION = re.compile(r"([/_-](page|p|letter|alpha))?([/_-]?\d{1,4}|[/_-][a-z](-[a-z])?)$", re.I)
 
@@ -37,11 +39,23 @@ def find_onward(page: Document, site: Site) -> list[Onward]:
     else:
         anchors = page.root.xpath("//a[@href] | //link[@rel='next']")
         links = [link for anchor in anchors if (link := _onward(page, anchor, site.url))]
+        # A table may link both a person's name and their row number or initial.
+        named = {page.link(a) for a in anchors if links and name_words(text_of(a, 4))}
+        links = [link for link in links if link.url not in named]
     unique: dict[str, Onward] = {}
     for link in sorted(links, key=lambda link: not link.is_next):
         unique.setdefault(page_key(link.url), link)
     unique.pop(page_key(page.url), None)
     return list(unique.values())
+
+
+def has_scripted_pager(page: Document) -> bool:
+    """Whether the page offers more of its list through a control that only JavaScript works."""
+    for control in page.root.xpath("//button[not(@disabled)] | //a | //input[@type='submit']"):
+        label = text_of(control, 3) or control.get("value", "")
+        if SCRIPTED.fullmatch(label[:60]) and page.link(control) is None:
+            return True
+    return False
 
 
 def _onward(page: Document, anchor: Element, start: str) -> Onward | None:

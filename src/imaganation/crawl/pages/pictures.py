@@ -4,23 +4,26 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from urllib.parse import urlsplit
 
 from imaganation.crawl.addresses import IMAGE_FILE, file_stem, photo_key, resolve
 from imaganation.crawl.pages.document import Document, Element, enclosing_link
+from imaganation.crawl.pages.wording import name_words
 
 MIN_SIDE = 40
 # Shorter inline images are the blurs and blanks that stand in until the real one loads.
 MIN_INLINE = 3000
 LAZY = re.compile(
-    r"data-(?!.*(placeholder|fallback|error|hover)).*(src|original|lazy|url|ima?ge?|file)"
+    r"data-(?!.*(placeholder|fallback|error|hover|permalink|caption|title|desc)).*(src|original|lazy|url|ima?ge?|file)"
 )
+LARGER = re.compile(r"orig|full|large|retina|2x|hires")
 BACKGROUND = re.compile(r"data-(.*-)?(bg|background)(-?image|set|-?src|-?url)?|data-(src|image)")
 CSS_IMAGE = re.compile(r"(?:background|--)[\w-]{0,40}\s*:[^;{}]{0,200}?(?=url\()", re.I)
 CSS_URL = re.compile(r"""url\(\s*(?:"([^"]{1,2000})"|'([^']{1,2000})'|([^)]{1,2000}))""", re.I)
 SRCSET = re.compile(r"([^\s,]\S*?)(?:,+\s|,*$|\s+(?:([\d.]{1,9})([wx]))?[^,]*)")
 DECORATION = re.compile(
-    r"(?<![a-z])(logos?|icons?|favicon|sprite|wordmark|crest|arrow|bullet|divider|button|btn"
+    r"(?<![a-z])(logos?|icons?|favicon|sprite|wordmark|crest|arrow|bullet|divider|btn"
     r"|facebook|twitter|instagram|youtube|orcid|qr_?code)(?![a-z])",
     re.I,
 )
@@ -62,7 +65,7 @@ def find_pictures(
     pictures: list[Picture] = []
     for element in page.root.iter("*"):
         if element.tag in ("img", "amp-img"):
-            urls = _image_urls(page, element)
+            urls = _image_urls(page, element) + _background_urls(page, element)
         elif element.tag not in ("html", "body", "source", "script", "iframe", "video"):
             if not (urls := _background_urls(page, element) + styled.get(element, [])):
                 continue
@@ -82,16 +85,16 @@ def is_placeholder(url: str) -> bool:
 def _picture(page: Document, element: Element, urls: list[str], everything: bool) -> Picture | None:
     alt = element.get("alt") or element.get("aria-label") or element.get("title") or ""
     width, height = _side(element, "width"), _side(element, "height")
+    real = [url for url in urls if not FILLER.fullmatch(file_stem(url))]
     if not everything:
-        hints = f"{file_stem(urls[0]) if urls else ''} {alt if len(alt) < 40 else ''}"
+        hints = f"{file_stem(real[0]) if real else ''} {alt if len(alt) < 40 else ''}"
         # Lazy loaders declare a size of 1 until the image arrives.
-        small = any(
-            side and (len(urls) < 2 or side > 1) and side < MIN_SIDE for side in (width, height)
-        )
-        if small or DECORATION.search(hints) or (urls and FILLER.fullmatch(file_stem(urls[0]))):
+        floor = 1 if _is_lazy(element) else 0
+        small = any(side is not None and floor < side < MIN_SIDE for side in (width, height))
+        if small or (urls and not real) or (DECORATION.search(hints) and not name_words(alt)):
             return None
+    urls = [url for url in real if not is_placeholder(url)]
     urls = [url for url in urls if not urlsplit(url).path.endswith((".svg", ".ico"))]
-    urls = [url for url in urls if not is_placeholder(url)]
     anchor = enclosing_link(element)
     enlarged = page.link(anchor) if anchor is not None and urls else None
     if enlarged and IMAGE_FILE.search(urlsplit(enlarged).path):
@@ -106,56 +109,61 @@ def _side(element: Element, name: str) -> int | None:
     return int(found[1]) if found else None
 
 
+def _is_lazy(element: Element) -> bool:
+    return any(LAZY.match(name) and _is_reference(value) for name, value in element.items())
+
+
 def _absorb_copy(previous: Picture, picture: Picture) -> bool:
     """Fold a `<noscript>` copy into the lazily loaded image next to it."""
-    for copy, lazy in (picture.element, previous.element), (previous.element, picture.element):
-        wrapper = next(copy.iterancestors("noscript"), None)
-        if wrapper is None or next(lazy.iterancestors("noscript"), None) is not None:
-            continue
-        beside = wrapper.getprevious() if copy is picture.element else wrapper.getnext()
-        near = [lazy, lazy.getparent()]
-        if (beside in near or wrapper.getparent() is lazy) and previous.alt in (picture.alt, ""):
-            if copy is picture.element or previous.key == picture.key:
-                first, second = (
-                    (previous, picture) if lazy is previous.element else (picture, previous)
-                )
-                previous.urls = list(dict.fromkeys(first.urls + second.urls))
-                return True
-    return False
+    before, after = (next(p.element.iterancestors("noscript"), None) for p in (previous, picture))
+    if (before is None) == (after is None):
+        return False
+    lazy, copy = (previous, picture) if before is None else (picture, previous)
+    holders = [lazy.element, lazy.element.getparent()]
+    follows = after is not None and (
+        after.getprevious() in holders or after.getparent() is holders[0]
+    )
+    if not (follows or previous.key == picture.key):
+        return False
+    urls = lazy.urls + copy.urls if _is_lazy(lazy.element) else copy.urls + lazy.urls
+    previous.urls = list(dict.fromkeys(urls))
+    return True
 
 
 def _image_urls(page: Document, image: Element) -> list[str]:
     holder = next(image.iterancestors("picture"), None)
-    sources = [image, *(holder.iter("source") if holder is not None else [])]
+    sources = [image, *(islice(holder.iter("source"), 20) if holder is not None else [])]
     width = _side(image, "width") or 300
-    ranked: list[tuple[float, int, str]] = []
+    sized: list[tuple[float, str]] = []
+    lazy_sized: list[tuple[float, str]] = []
+    lazy: list[str] = []
     for source in sources:
-        screen = re.search(r"min-width:\s*([0-9]{1,5})", source.get("media", ""))
-        plain = (
-            width + (int(screen[1]) / 1e4 if screen else 0) - ("max-" in source.get("media", ""))
-        )
+        # Where sources state no width, the one for the widest screen is the largest.
+        media = source.get("media", "")
+        screen = re.search(r"min-width:\s*([0-9]{1,5})", media)
+        plain = width + (int(screen[1]) / 1e4 if screen else 0) - ("max-" in media)
         for name, value in source.items():
-            lazy = name.startswith("data-")
             if name.endswith("srcset"):
-                ranked += [(size, lazy, url) for url, size in _srcset(value, plain)]
-            elif name == "src" or (LAZY.match(name) and _is_reference(value)):
-                ranked.append((0, lazy, value))
+                (sized if name == "srcset" else lazy_sized).extend(_srcset(value, plain))
+            elif LAZY.match(name) and _is_reference(value):
+                lazy.insert(0 if LARGER.search(name) else len(lazy), value)
+    if lazy and len(sized) == 1:
+        # Beside a lazy address, a lone entry is the stand-in.
+        sized = []
+    elif sized and all(size == width - 1 for size, _ in sized):
+        # Every source is for small screens, so the `<img>` is for the large ones.
+        sized = []
     # The sort is stable, so at equal sizes the `<img>`'s own format wins.
-    ranked.sort(key=lambda entry: (-entry[1], -entry[0]))
-    if not any(lazy and size for size, lazy, _ in ranked) and _has_real_srcset(ranked):
-        ranked.sort(key=lambda entry: -entry[0])
-    urls = (_inline(value) or resolve(page.base, value) for _, _, value in ranked)
+    largest = [url for _, url in sorted(lazy_sized or sized, key=lambda entry: -entry[0])]
+    values = [*largest, *lazy, image.get("src", "")]
+    urls = (_inline(value) or resolve(page.base, value) for value in values)
     return sorted(filter(None, urls), key=lambda url: url.startswith("data:"))
 
 
-def _has_real_srcset(ranked: list[tuple[float, int, str]]) -> bool:
-    return any(size and not url.startswith("data:") for size, _, url in ranked)
-
-
-def _srcset(value: str, width: float) -> Iterator[tuple[str, float]]:
+def _srcset(value: str, width: float) -> Iterator[tuple[float, str]]:
     for url, number, unit in SRCSET.findall(value[:20_000]):
         size = float(number) if re.fullmatch(r"[0-9]*\.?[0-9]+", number) else 1
-        yield url, size if unit == "w" else size * width
+        yield size if unit == "w" else size * width, url
 
 
 def _is_reference(value: str) -> bool:

@@ -17,23 +17,29 @@ PROFILE_LINK = re.compile(r"\b(profile|bio|biography|details|more|view|home ?pag
 DATE = re.compile(
     r"\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.? \d{1,2},? 20\d\d\b", re.I
 )
-HONORIFICS = frozenset("dr prof professor mr mrs ms mx sir phd md jr sr ii iii pe".split())
-PARTICLES = frozenset("van von der den de del della di da dos du la le el al bin ben ter y".split())
-NOT_NAMES = frozenset(
+
+
+def word_set(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
+HONORIFICS = word_set("dr prof professor mr mrs ms mx sir phd md jr sr ii iii pe")
+PARTICLES = word_set("van von der den de del della di da dos du la le el al bin ben ter y")
+NOT_NAMES = word_set(
     """about academic academics adjunct administration administrative admissions advisory
     affiliated affiliates all alumni analysis and apply areas assistant associate at award awards
-    back bio biography biology board building by calendar campus center centre chair chemistry click
-    college committee computer computing contact core courses current curriculum cv data dean
-    department departments design details director directory download education email emeriti
-    emeritus energy engineering events faculty fellows for full google graduate group headshot
-    health here home homepage image in info information institute intelligence interests join lab
+    bio biography biology board building by calendar campus center centre chair chemistry click
+    college committee computer computing contact core courses current curriculum cv data department
+    departments design details director directory download dynamics education email emeriti emeritus
+    energy engineering events faculty fellows for full google graduate group headshot health here
+    home homepage icon image in info information institute intelligence interests join lab
     laboratory labs leadership learn learning lecturer lecturers list logo materials mathematics
-    meet member members menu more networks news next of office our overview people personal phone
-    photo physics picture policy portrait postdocs previous profile program programs project
-    projects publications read research researchers resources robotics room scholar school science
-    sciences search security see services site staff student students studies support systems
-    teaching team technology the theory to undergraduate university us view visit visiting web
-    website with""".split()
+    mechanics meet member members menu more networks news next of office our overview people
+    personal phone photo physics picture policy portrait postdocs previous profile program programs
+    project projects publications research researchers resources robotics room scholar school
+    science sciences search security services site staff student students studies support systems
+    teaching team technology the theory undergraduate university us vice view visit visiting web
+    website with"""
 )
 # Anonymised and made-up directories number their people.
 NUMBERED = re.compile(r"(faculty member|member|person|professor) [a-z]{0,2}-?\d+", re.I)
@@ -43,7 +49,7 @@ def name_words(text: str) -> frozenset[str]:
     """The words of a personal name in any order, or none if `text` does not read as one."""
     if len(text) > 100:
         return frozenset()
-    text = " ".join(text.split())
+    text = " ".join(re.sub(r"(?i)\bph\. ?d\b|\bm\.d\b|\bp\.e\b", "PhD", text).split())
     text = re.sub(
         r"^(a )?(photo|portrait|headshot|image|picture) of |\(.*?\)", "", text, flags=re.I
     )
@@ -54,7 +60,8 @@ def name_words(text: str) -> frozenset[str]:
     first, *rest = re.split(r"[,|]| [-–] ", text)
     # `Surname, Given` has a name after its comma; `Given Surname, PhD` has none.
     words = (f"{first} {rest[0]}" if rest and len(first.split()) == 1 else first).split()
-    plain = {word: word.replace(".", "").strip("\"“”'*").casefold() for word in words}
+    words = [part for word in words for part in word.split(".")]
+    plain = {word: word.strip("\"“”'*").casefold() for word in words}
     words = [word for word in words if plain[word] not in HONORIFICS | {""}]
     if not 2 <= len(words) <= 6:
         return frozenset()

@@ -39,4 +39,5 @@ class FaceSettings(Section):
     """What to do with copies of one photograph. `drop` keeps the one with the largest face."""
 
     placeholder_uses: int = Field(5, ge=2)
-    """A file that one site or folder uses this many times is a placeholder, even with a face."""
+    """A file that occurs this many times in a folder, or on this many sites, is a placeholder
+    even if it shows a face. Ignored if duplicates are kept."""
