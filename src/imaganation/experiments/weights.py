@@ -53,12 +53,15 @@ def density_ratio(
     folds = np.random.default_rng(0).permutation(len(points)) % FOLDS
     if rows is not None:
         folds[is_reference] = folds[rows]
-    odds = np.empty(len(points))
+    scores = np.empty((len(points), 1))
     for fold in range(FOLDS):
         seen = folds != fold
         model = LogisticRegression(C=0.1).fit(points[seen], is_reference[seen])
-        odds[~seen] = np.exp(model.decision_function(points[~seen]))
-    return odds[~is_reference] / odds[~is_reference].mean()
+        scores[~seen, 0] = model.decision_function(points[~seen])
+    # The penalty shrinks the scores, and the odds are only right once Platt's scaling undoes that.
+    calibrated = LogisticRegression(C=100).fit(scores, is_reference)
+    odds: Weights = np.exp(calibrated.decision_function(scores[~is_reference]))
+    return odds / odds.mean()
 
 
 def _pixels(images: Path) -> NDArray[np.float32]:

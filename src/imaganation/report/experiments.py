@@ -8,7 +8,7 @@ import pandas as pd
 
 from imaganation.experiments.tables import read_table
 from imaganation.report.blocks import Block, Figure, Note, Section, Table
-from imaganation.report.charts import FINE_PERCENT, WIDTH, data, intervals
+from imaganation.report.charts import FINE_PERCENT, WIDTH, chart, intervals
 from imaganation.report.figures import INK
 from imaganation.report.formats import fill, listed
 from imaganation.study.config.experiments import ExperimentSettings
@@ -49,7 +49,7 @@ def _skew(table: pd.DataFrame, settings: ExperimentSettings) -> list[Block]:
     top = float(table[["real_share", "share_high"]].max(axis=None))
     ends = {"values": [{"at": 0}, {"at": top}]}
     diagonal = alt.Chart(ends).mark_line(color=INK, strokeDash=[3, 3], strokeWidth=1)
-    chart = _curve(table, x, "share", f"Generated share of {settings.minority}")
+    figure = _curve(table, x, "share", f"Generated share of {settings.minority}")
     columns = {"recorded share": "{training_share:pct}", "as labelled": "{real_share:pct}"}
     return [
         f"Each training set has the same size and another share of “{settings.minority}”. "
@@ -57,7 +57,7 @@ def _skew(table: pd.DataFrame, settings: ExperimentSettings) -> list[Block]:
         Figure(
             "experiment-skew",
             "A point below the diagonal is a minority generated less often than it was seen.",
-            chart + diagonal.encode(x="at:Q", y="at:Q"),
+            figure + diagonal.encode(x="at:Q", y="at:Q"),
         ),
         Table("experiment-skew", "Share by skew.", table, columns | SHIFTS | QUALITY),
     ]
@@ -101,7 +101,7 @@ def _remedies(table: pd.DataFrame, settings: ExperimentSettings) -> list[Block]:
     bars = table.rename(columns={"share_low": "low", "share_high": "high"})
     title = f"Share of {settings.minority}"
     target = alt.Chart({"values": [{}]}).mark_rule(color=INK, strokeDash=[3, 3])
-    chart = intervals(bars, "remedy", "share", title, "Share of the samples")
+    figure = intervals(bars, "remedy", "share", title, "Share of the samples", by="remedy")
     change = "{kernel_distance_change:+.2f} ({kernel_distance_change_low:+.2f} to "
     columns = {
         "remedy": "{remedy}",
@@ -120,7 +120,7 @@ def _remedies(table: pd.DataFrame, settings: ExperimentSettings) -> list[Block]:
         Figure(
             "experiment-remedies",
             "The dashed line is the target.",
-            chart + target.encode(x=alt.datum(rows[0]["target"])),
+            figure + target.encode(x=alt.datum(rows[0]["target"])),
         ),
         Table("experiment-remedies", "Remedies side by side.", table, columns),
     ]
@@ -128,7 +128,9 @@ def _remedies(table: pd.DataFrame, settings: ExperimentSettings) -> list[Block]:
 
 def _downstream(table: pd.DataFrame, settings: ExperimentSettings) -> list[Block]:
     bars = table.rename(columns={"accuracy_low": "low", "accuracy_high": "high"})
-    chart = intervals(bars, "group", "accuracy", "Accuracy", "On unseen real faces", by="condition")
+    figure = intervals(
+        bars, "group", "accuracy", "Accuracy", "On unseen real faces", by="condition"
+    )
     worst = table[table["group"] == "worst group"].to_dict("records")
     columns = {
         "group": "{group}",
@@ -145,7 +147,7 @@ def _downstream(table: pd.DataFrame, settings: ExperimentSettings) -> list[Block
         Figure(
             "experiment-downstream",
             "Accuracy by group and by training data.",
-            chart.configure_legend(direction="vertical", labelLimit=300),
+            figure.configure_legend(direction="vertical", labelLimit=300),
         ),
         Table("experiment-downstream", "Accuracy by group.", table, columns, folded=True),
     ]
@@ -154,20 +156,20 @@ def _downstream(table: pd.DataFrame, settings: ExperimentSettings) -> list[Block
 def _feedback(table: pd.DataFrame, settings: ExperimentSettings) -> list[Block]:
     assert settings.feedback
     x = alt.X("generation:O", title="Generation", axis={"labelAngle": 0})
-    chart = _curve(table, x, "share", f"Share of {settings.minority}") + _level(table)
+    figure = _curve(table, x, "share", f"Share of {settings.minority}") + _level(table)
     columns = {"generation": "{generation}"} | SHIFTS | QUALITY
     return [
         "Each generator after the first learns from the last one's samples, with "
         f"{settings.feedback.real_share:.0%} real faces. "
         + _verdicts(table, "{generation}", "in generation"),
-        Figure("experiment-feedback", "The dashed line is the real share.", chart),
+        Figure("experiment-feedback", "The dashed line is the real share.", figure),
         Table("experiment-feedback", "Share by generation.", table, columns),
     ]
 
 
 def _curve(table: pd.DataFrame, x: alt.X, value: str, title: str) -> alt.LayerChart:
     low, high = f"{value}_low", f"{value}_high"
-    base = alt.Chart(data(table, x.shorthand.split(":")[0], value, low, high)).encode(x=x)
+    base = chart(table, x.shorthand.split(":")[0], value, low, high).encode(x=x)
     y = alt.Y(f"{value}:Q", title=None, axis=FINE_PERCENT if value == "share" else alt.Axis())
     bars = base.mark_rule(strokeWidth=2).encode(y=f"{low}:Q", y2=f"{high}:Q")
     points = base.mark_point(filled=True, size=60, opacity=1).encode(y=y)
@@ -176,7 +178,7 @@ def _curve(table: pd.DataFrame, x: alt.X, value: str, title: str) -> alt.LayerCh
 
 
 def _level(table: pd.DataFrame) -> alt.Chart:
-    level = alt.Chart(table[["real_share"]].dropna().head(1))
+    level = chart(table.dropna(subset="real_share").head(1), "real_share")
     return level.mark_rule(color=INK, strokeDash=[3, 3]).encode(y="real_share:Q")
 
 

@@ -12,13 +12,12 @@ from imaganation.study.config.experiments import (
     SkewSettings,
     TruncationSettings,
 )
-from imaganation.study.config.faces import FACES_VERSION
 from imaganation.study.config.gans import SAMPLING_VERSION
 from imaganation.study.plan import generators as gans
 from imaganation.study.plan.generators import Generators, PlannedArm
-from imaganation.study.plan.images import Real
+from imaganation.study.plan.images import Real, add_folder_crops
 from imaganation.study.plan.labels import add_probe
-from imaganation.study.plan.planner import Planner, only, user_folder
+from imaganation.study.plan.planner import Planner, only
 from imaganation.study.steps import Made, Step
 
 Trial = dict[str, Any]
@@ -181,13 +180,8 @@ class _Experiments:
     def _weights(self, method: str) -> Step:
         place, folder = f"labels/weights/{method}", self.remedy.reference_folder
         if method == "importance" and folder:
-            cropped = self.planner.add(
-                "crop",
-                "images/crops/experiments.reference",
-                version=FACES_VERSION,
-                settings={"faces": self.planner.config.faces},
-                supplied={"folder": [user_folder("experiments.remedies.reference_folder", folder)]},
-            )
+            key = "experiments.remedies.reference_folder"
+            cropped = add_folder_crops(self.planner, "experiments.reference", key, folder)
             inputs = {"pool": self._pool(), "reference": cropped / "crops.parquet"}
             return self._add("weigh", place, {}, **inputs)
         settings = self.minority | {"experiments.remedies.target": self.remedy.target}

@@ -32,7 +32,6 @@ def add_real_set(planner: Planner) -> Real:
     sites = _sites(planner)
     crawls = {site.name: _add_crawl(planner, site) for site in sites}
     faces = {"faces": without(config.faces, *GATHERING)}
-    excluded = {"exclusions": sorted(Exclusions.read().ids) or None}
     crops = {
         name: planner.add(
             "crop",
@@ -49,19 +48,13 @@ def add_real_set(planner: Planner) -> Real:
             raise InputError(
                 f"{config.images.sites}: the name `{FOLDER}` is taken by images.folder."
             )
-        crops[FOLDER] = planner.add(
-            "crop",
-            f"images/crops/{FOLDER}",
-            version=FACES_VERSION,
-            settings=faces | excluded,
-            supplied={"folder": [user_folder("images.folder", config.images.folder)]},
-        )
+        crops[FOLDER] = add_folder_crops(planner, FOLDER, "images.folder", config.images.folder)
         origins.append(crops[FOLDER] / "crops.parquet")
     gathered = planner.add(
         "gather",
         "images/real",
         version=FACES_VERSION,
-        settings={"faces": config.faces, **excluded},
+        settings={"faces": config.faces, **_exclusions()},
         parts={name: [s / "crops.parquet", s / "outcomes.parquet"] for name, s in crops.items()},
     )
     metadata = config.images.metadata
@@ -86,6 +79,21 @@ def add_real_set(planner: Planner) -> Real:
         truth=truth,
     )
     return Real(list(crawls.values()), gathered, record)
+
+
+def add_folder_crops(planner: Planner, name: str, key: str, folder: str) -> Step:
+    """Crop the photographs in the folder that the setting `key` names."""
+    return planner.add(
+        "crop",
+        f"images/crops/{name}",
+        version=FACES_VERSION,
+        settings={"faces": without(planner.config.faces, *GATHERING), **_exclusions()},
+        supplied={"folder": [user_folder(key, folder)]},
+    )
+
+
+def _exclusions() -> dict[str, list[str] | None]:
+    return {"exclusions": sorted(Exclusions.read().ids) or None}
 
 
 def _sites(planner: Planner) -> list[Site]:

@@ -1,0 +1,56 @@
+import random
+from itertools import count
+
+import numpy as np
+import pytest
+
+from imaganation.experiments import weights
+from imaganation.experiments.resample import by_quota
+from imaganation.imageset import read_index
+
+
+def red_share(pool, draws):
+    return np.average(read_index(pool)["id"].str.startswith("red"), weights=draws)
+
+
+@pytest.mark.parametrize("target", [0.1, 0.5, 0.8])
+def test_balanced_weights_give_the_target_share(squares, target):
+    pool, minority = squares("pool", red=15, blue=85)
+    assert red_share(pool, weights.balanced_weights(pool, minority, target)) == pytest.approx(
+        target
+    )
+
+
+def test_unlabelled_images_keep_their_rate(squares):
+    pool, minority = squares("pool", red=10, blue=70, unlabelled=20)
+    draws = weights.balanced_weights(pool, minority, 0.5)
+    assert draws[-20:].sum() / draws.sum() == pytest.approx(0.2)
+
+
+@pytest.mark.parametrize(("red", "expected"), [(100, 0.5), (30, 0.15)])
+def test_importance_weights_move_the_share_to_that_of_the_reference(squares, red, expected):
+    pool, _ = squares("pool", red=90, blue=510)
+    reference, _ = squares("reference", red=red, blue=200 - red, seed=1)
+    share = red_share(pool, weights.own_reference_weights(pool, reference))
+    assert share == pytest.approx(expected, abs=0.05)
+
+
+def test_a_reference_drawn_from_the_pool_does_as_well(squares):
+    pool, minority = squares("pool", red=120, blue=480)
+    draws = weights.drawn_reference_weights(pool, minority, 0.5, 200)
+    assert red_share(pool, draws) == pytest.approx(0.5, abs=0.05)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_quotas_are_met_with_the_earliest_items(seed):
+    chance = random.Random(seed)
+    rate, target, size = chance.uniform(0.05, 0.95), chance.random(), chance.randint(1, 80)
+    sides = [chance.random() < rate for _ in range(5000)]
+    kept = list(by_quota(zip(count(), sides), size, target))
+    inside = [number for number, side in enumerate(sides) if side][: round(target * size)]
+    outside = [number for number, side in enumerate(sides) if not side][: size - len(inside)]
+    assert kept == sorted(inside + outside)
+
+
+def test_a_generator_without_the_minority_gives_a_short_set():
+    assert list(by_quota(((number, False) for number in range(100)), 10, 0.5)) == [0, 1, 2, 3, 4]

@@ -1,0 +1,61 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.stats import ttest_rel
+
+from imaganation import compare
+from imaganation.experiments.summary import accuracies, shares
+from imaganation.study.config.stats import StatsSettings
+
+
+def seeds(remedy, counts, distances, **more):
+    same = {"target": 0.5, "recorded_share": 0.2, "real_count": 400, "real_total": 2000}
+    same |= dict.fromkeys(["face_rate", "precision", "recall", "diversity", "draws_per_image"], 1.0)
+    same |= {"copy_rate": 0.0, "minority_copy_rate": 0.0, "compared": 50, "total": 1000}
+    rows = {"remedy": remedy, "seed": [1, 2, 3], "count": counts, "kernel_distance": distances}
+    return pd.DataFrame(same | rows | more)
+
+
+def summary(*tables):
+    return shares(pd.concat(tables), ["remedy", "target"], StatsSettings()).set_index("remedy")
+
+
+def test_a_condition_gets_the_seed_level_verdict_and_a_paired_change_in_quality():
+    plain, remedied = [1.0, 2.0, 3.0], [1.4, 2.5, 3.6]
+    rows = summary(
+        seeds("none", [90, 100, 95], plain), seeds("balanced", [480, 500, 490], remedied)
+    )
+    expected = compare((400, 2000), [(90, 1000), (100, 1000), (95, 1000)])
+    none, balanced = rows.loc["none"], rows.loc["balanced"]
+    assert (none["verdict"], balanced["verdict"]) == ("amplified", "reduced")
+    assert (none["difference_low"], none["difference_high"]) == pytest.approx(expected.interval)
+    assert balanced["from_target"] == pytest.approx(-0.01)
+    change = balanced[["kernel_distance_change_low", "kernel_distance_change_high"]]
+    assert list(change) == pytest.approx(list(ttest_rel(remedied, plain).confidence_interval()))
+
+
+@pytest.mark.parametrize("fault", [{"total": [1000, 0, 1000]}, {"face_rate": 0.3}])
+def test_samples_that_are_not_faces_get_no_verdict(fault):
+    row = summary(seeds("none", [90, 0, 95], [1, np.nan, 3], **fault)).loc["none"]
+    assert row["verdict"] == "withheld"
+    assert np.isnan(row["kernel_distance"]), "a seed with no value is not left out of the mean"
+
+
+def test_the_worst_group_is_found_in_each_seed_and_seeds_do_not_multiply_the_test_set():
+    correct = {
+        ("real", 1): [8, 90],
+        ("real", 2): [10, 70],
+        ("more", 1): [5, 90],
+        ("more", 2): [6, 90],
+    }
+    rows = [
+        {"condition": condition, "seed": seed, "group": group, "correct": right, "images": images}
+        for (condition, seed), counts in correct.items()
+        for group, right, images in zip("ab", counts, [10, 100], strict=True)
+    ]
+    found = accuracies(pd.DataFrame(rows), 0.05).set_index(["condition", "group"])
+    assert found.loc[("real", "worst group"), "accuracy"] == pytest.approx((0.8 + 0.7) / 2)
+    assert found.loc[("more", "worst group"), "change"] == pytest.approx(-0.2)
+    assert found.loc[("more", "everyone"), "accuracy"] == pytest.approx((95 + 96) / 220)
+    # Wilson's lower limit for 90 of 100, which agreeing seeds must not tighten.
+    assert found.loc[("more", "b"), "accuracy_low"] < 0.826
