@@ -99,6 +99,13 @@ def test_turkle_guests_are_different_raters(merged, tmp_path):
     assert merged(write_rows(tmp_path / "t.csv", [header, *rows])) == {"a.png": ("x", 2)}
 
 
+def test_a_worker_who_saw_an_image_several_times_has_one_vote(merged, tmp_path):
+    header = ["AssignmentId", "WorkerId", "Input.image", "Answer.image"]
+    rows = [[n, "w", *cells] for n, cells in enumerate(["ax", "ax", "ay", "bx", "by"])]
+    file = write_rows(tmp_path / "v.csv", [header, *rows])
+    assert merged(file) == {"a": ("x", 1), "b": ("can't tell", 1)}
+
+
 def test_label_studio_json_skips_cancelled_annotations(merged, tmp_path):
     file = write_json(tmp_path / "a.json", label_studio([*CAST.values(), ["", ""]]))
     assert merged(file) == merged(file, file) == EXPECTED
@@ -119,9 +126,9 @@ def test_a_later_export_corrects_an_earlier_one(merged, tmp_path):
 
 
 def test_spellings_of_an_answer_are_one_answer(merged, tmp_path):
-    rows = [["a", 1, "Long"], ["a", 2, "long"], ["a", 3, "long"], ["b", 1, "1"], ["b", 2, "1.0"]]
+    rows = [["a", 1, "Long"], ["a", 2, "long"], ["a", 3, "long"], [7, 1, "1.0"], [7.0, 2, "1.0"]]
     file = write_rows(tmp_path / "v.csv", [["Question", "Worker", "Answer"], *rows])
-    assert merged(file) == {"a": ("long", 3), "b": ("1", 2)}
+    assert merged(file) == {"a": ("long", 3), "7": ("1", 2)}
 
 
 def test_typed_text_stays_text_in_the_output(merged, tmp_path):
@@ -136,6 +143,7 @@ def test_typed_text_stays_text_in_the_output(merged, tmp_path):
         (b"image,answer\na,b\n", "no column named rater"),
         (b"image,rater,answer\n", "no valid votes"),
         (b"image,rater,answer\na,r,x\n,r,x\n", "line 3: the column 'image' is empty"),
+        (b"image,rater,answer\n1.2E+15,r,x\n", "line 2: a spreadsheet rounded this id"),
         (b"WorkerId,Input.a,Answer.taskAnswers\nw,a.png,[1\n", "line 2: Answer.taskAnswers"),
         (b"WorkerId,Input.a,Answer.a.x,Answer.a.y\nw,a.png,true,true\n", "more than one answer"),
         (b"WorkerId,Input.a,Input.b,Answer.c\nw,a.png,b.png,x\n", "which input each answer"),

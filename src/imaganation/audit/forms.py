@@ -12,7 +12,7 @@ from imaganation.labels.machine import WHOLE, Window, overlap
 # A folder's window is what this share of its images shows, on each side.
 SHOWN_BY = 0.8
 # Measures are rounded, so that one more seed of the same generator seldom changes the common form.
-WINDOW_STEPS, DETAIL_STEP = 16, 8
+WINDOW_STEPS, STEPS_PER_OCTAVE = 16, 8
 # The eyes, nose and mouth always stay.
 CORE: Window = (5 / 16, 5 / 16, 11 / 16, 13 / 16)
 # With this many pixels for each of the crop's, more make no difference.
@@ -50,7 +50,8 @@ def form_of(survey: pd.DataFrame) -> Form:
     if faces.empty:
         return Form()
     side = np.hypot(faces["across_x"], faces["across_y"])
-    detail = max(DETAIL_STEP, round(side.median() / DETAIL_STEP) * DETAIL_STEP)
+    steps = round(np.log2(side.median()) * STEPS_PER_OCTAVE)
+    detail = round(2 ** (steps / STEPS_PER_OCTAVE))
     return Form(_window(faces), detail, _compression(faces[faces["measured"]]))
 
 

@@ -13,6 +13,9 @@ from imaganation.imageset import Entry, read_images, read_info, write_set
 from imaganation.labels.machine import WHOLE, confine
 from imaganation.study.config.faces import FaceSettings
 
+# Closer than this, the detector begins to miss faces.
+MAX_ZOOM = 1.25
+
 
 def normalise_set(source: Path, out: Path, settings: FaceSettings) -> None:
     """Crop a folder or set as a study's real images are. Repeats stay, and so do non-faces.
@@ -56,7 +59,11 @@ def _crop(
         image = treatment.compression.apply(image)
     if treatment.shrink_to:
         image, frame = _shrunk(image, frame, treatment.shrink_to)
-    return confine(cut(image, frame, settings.size), treatment.window)
+    # The crop closes in on the window, so that its pixels are spent on the face and not on fill.
+    zoom = min(MAX_ZOOM, 0.5 / max(abs(edge - 0.5) for edge in treatment.window))
+    left, top, right, bottom = (0.5 + (edge - 0.5) * zoom for edge in treatment.window)
+    crop = cut(image, Frame(frame.centre, frame.across / zoom), settings.size)
+    return confine(crop, (left, top, right, bottom))
 
 
 def _shrunk(image: Image.Image, frame: Frame, detail: int) -> tuple[Image.Image, Frame]:

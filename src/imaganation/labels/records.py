@@ -15,7 +15,7 @@ from imaganation.errors import InputError
 from imaganation.imageset import read_index, read_private
 from imaganation.parquet import read_frame, write_frame
 from imaganation.study.config.questions import Question
-from imaganation.tables import BLANKS, Table, column_name, read_table, read_text
+from imaganation.tables import BLANKS, Table, column_name, identifier, read_table, read_text
 from imaganation.votes import RECORD, make_votes, write_votes
 
 KIND, VERSION = "groups table", 1
@@ -50,13 +50,8 @@ def match_rows(table: Table, origins: Iterable[tuple[str, str]]) -> list[tuple[i
     """
     column = table.first_of(FILE_COLUMNS)
     if column is None:
-        for where, row in table.placed_rows():
-            if re.fullmatch(r"\d([.,]\d+)?E\+\d+", row["id"]):
-                raise InputError(
-                    f"{where}: a spreadsheet rounded this id to {row['id']}. Restore it, and "
-                    "format the column as text."
-                )
-        return [(index, row["id"].lower()) for index, row in enumerate(table.rows) if row["id"]]
+        cells = [identifier(where, row["id"]).lower() for where, row in table.placed_rows()]
+        return [(index, id) for index, id in enumerate(cells) if id]
     names = _Names(origins)
     found = []
     for index, (where, row) in enumerate(table.placed_rows()):

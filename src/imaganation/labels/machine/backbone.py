@@ -58,15 +58,19 @@ def load_backbone(settings: FeatureSettings, cache: Path) -> Describe:
     try:
         preprocessing = json.loads((folder / "preprocessor_config.json").read_bytes())
         mean, std = (torch.tensor(preprocessing[key]) for key in ("image_mean", "image_std"))
-        model = AutoModel.from_pretrained(
+        model, loading = AutoModel.from_pretrained(
             folder,
             local_files_only=True,
             use_safetensors=True,
             trust_remote_code=False,
             dtype=torch.float32,
+            output_loading_info=True,
         )
-    except (OSError, ValueError, KeyError, SafetensorError) as error:
+    except (OSError, ValueError, KeyError, RuntimeError, SafetensorError) as error:
         raise InputError(f"{folder}: not a vision model that can be loaded ({error}).") from None
+    # transformers would fill them in at random. The pooler is not used, and is often left out.
+    if lacking := sorted(key for key in loading["missing_keys"] if "pooler" not in key):
+        raise InputError(f"{folder}: the weights lack {lacking[0]}, which config.json calls for.")
     model = getattr(model, "vision_model", model).to(device).eval()
     # ViT and CLIP refuse any size but the one that they were trained at, unless told otherwise.
     accepted = inspect.signature(model.forward).parameters

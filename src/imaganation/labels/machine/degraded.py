@@ -11,6 +11,8 @@ from imaganation.labels.machine.sharpness import SIDE, sharpness
 from imaganation.labels.machine.window import WHOLE, confine, overlap
 
 MEASURED = 300
+# Two draws of that many from one source differ by a few percent in median sharpness.
+ALIKE = 0.95
 # In pixels of a 64-pixel crop. Past this no face is left to label.
 MAX_BLUR = 4.0
 
@@ -44,7 +46,9 @@ def _blurred(image: Image.Image, blur: float) -> Image.Image:
 
 def _blur_to_reach(target: float, images: Sequence[Image.Image]) -> float:
     """Bisect in hundredths of a pixel, for the least blur that is enough."""
-    too_little, enough = -1, round(MAX_BLUR * 100)
+    if target >= ALIKE * np.median([sharpness(image) for image in images]):
+        return 0.0
+    too_little, enough = 0, round(MAX_BLUR * 100)
     while enough - too_little > 1:
         middle = (too_little + enough) // 2
         if np.median([sharpness(_blurred(image, middle / 100)) for image in images]) <= target:

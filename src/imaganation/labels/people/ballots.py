@@ -1,7 +1,7 @@
 """Answers as they were cast, and the screening that turns them into votes."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -62,7 +62,7 @@ def passes(right: int, checks: int, min_gold: float) -> bool:
 def screen(ballots: Iterable[Ballot], min_gold: float) -> Screened:
     """Drop rejected and unfinished work and raters who fail gold; count each answer once.
 
-    A rater who gave one image different answers, of which none is the latest, can't tell.
+    Of a rater's different answers about one image the latest stands, or else the commonest.
     """
     ballots = list(ballots)
     rejected = {ballot.assignment for ballot in ballots if ballot.rejected}
@@ -83,16 +83,21 @@ def screen(ballots: Iterable[Ballot], min_gold: float) -> Screened:
         if not passes(len(checks) - len(wrong), len(checks), min_gold):
             result.failed_gold += 1
             continue
-        answers: dict[tuple[str, str], str] = {}
-        for ballot in cast:
-            key = ballot.question, ballot.image
-            if ballot.answer and ballot.counts:
-                same = answers.get(key, ballot.answer) == ballot.answer
-                answers[key] = ballot.answer if same else CANT_TELL
-        if answers:
+        if answers := _one_each(b for b in cast if b.answer and b.counts):
             result.answers[rater] = answers
             result.unchecked += not checks
     return result
+
+
+def _one_each(cast: Iterable[Ballot]) -> dict[tuple[str, str], str]:
+    distinct = {(b.question, b.image, b.answer, b.assignment) for b in cast}
+    answers: dict[tuple[str, str], str] = {}
+    most: dict[tuple[str, str], int] = {}
+    for (question, image, answer), count in Counter(key[:3] for key in distinct).most_common():
+        key = question, image
+        if most.setdefault(key, count) == count:
+            answers[key] = CANT_TELL if key in answers else answer
+    return answers
 
 
 def pseudonymous(screened: Screened, source: str) -> list[tuple[str, str, str, str, str]]:

@@ -25,7 +25,7 @@ def free_ballots(files: Sequence[Path], gold: Mapping[str, str]) -> list[Ballot]
     for word, count in Counter(ballot.answer for ballot in ballots).items():
         spellings[folded(word)][word] = count
     usual = {key: min(seen, key=lambda w: (-seen[w], w)) for key, seen in spellings.items()}
-    usual |= {CANT_TELL: CANT_TELL, "": ""}
+    usual |= {key: key for key in usual if key.isdecimal()} | {CANT_TELL: CANT_TELL, "": ""}
     right = {}
     for name, word in gold.items():
         if not any(name == b.image or column_name(name) == b.field for b in ballots):

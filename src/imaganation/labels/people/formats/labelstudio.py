@@ -66,11 +66,10 @@ def _of_task(where: str, task: Mapping[str, Any]) -> Iterator[Annotation]:
             "annotator": str(by.get("email") or by["id"] if isinstance(by, dict) else by),
         }
         for result in note["result"]:
-            if result["type"] == "choices":
-                chosen = result["value"]["choices"]
+            if chosen := result.get("value", {}).get("choices"):
                 if len(chosen) > 1:
                     raise InputError(f"{where}: more than one answer is chosen.")
-                yield _annotation(where, data | row, result["from_name"], "".join(chosen))
+                yield _annotation(where, data | row, result["from_name"], str(chosen[0]).strip())
 
 
 def _of_row(where: str, row: Mapping[str, str], questions: Collection[str]) -> Iterator[Annotation]:

@@ -55,7 +55,7 @@ def _form(
         kind, _, field = column.partition(".")
         if kind != "answer" or not cell:
             continue
-        if field == "taskanswers":
+        if field in ("taskanswers", "task_answers"):
             try:
                 for part in json.loads(cell):
                     form |= {column_name(name): value for name, value in part.items()}

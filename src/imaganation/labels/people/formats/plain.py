@@ -1,9 +1,11 @@
 """A plain table with a row per vote: `image`, `rater`, `answer`, and optionally `question`."""
 
+from functools import cache
+
 from imaganation.errors import InputError
 from imaganation.labels.people.ballots import Ballot, image_name
 from imaganation.study.config.questions import fold
-from imaganation.tables import Table
+from imaganation.tables import Table, identifier
 
 RATER_COLUMNS = ("rater", "rater_id", "worker", "worker_id", "workerid", "annotator")
 IMAGE_COLUMNS = ("image", "image_id", "image_url", "file", "file_name", "filename", "task", "item")
@@ -14,15 +16,14 @@ def read(table: Table) -> list[Ballot]:
     # Public crowdsourcing sets call the thing that was rated the question.
     image = _column(table, (*IMAGE_COLUMNS, "question"))
     rater, answer = _column(table, RATER_COLUMNS), _column(table, ANSWER_COLUMNS)
-    ballots = []
+    ballots, folded = [], cache(fold)
     for where, row in table.placed_rows():
         for column in (image, rater):
             if not row[column]:
                 raise InputError(f"{where}: the column '{column}' is empty.")
         question = "" if image == "question" else row.get("question", "")
-        ballots.append(
-            Ballot(where, fold(row[rater]), image_name(row[image]), row[answer], question)
-        )
+        who, what = identifier(where, row[rater]), identifier(where, row[image])
+        ballots.append(Ballot(where, folded(who), image_name(what), row[answer], question))
     return ballots
 
 

@@ -1,0 +1,180 @@
+import shutil
+from types import SimpleNamespace
+
+import pandas as pd
+import pytest
+from click.testing import CliRunner
+from PIL import Image
+
+from imaganation.audit import forget_cached, normalise_set, read_settings
+from imaganation.audit.forms import Treatment
+from imaganation.audit.question import question_from
+from imaganation.cli import main
+from imaganation.demo.portraits import draw_people
+from imaganation.errors import InputError
+from imaganation.imageset.entry import content_id
+from imaganation.study.config.faces import FaceSettings
+
+
+def label(path, people):
+    rows = [f"{number:03}.png,{person.hair}" for number, person in enumerate(people)]
+    path.write_text("\n".join(["file,hair", *rows]))
+    return path
+
+
+def run(real, generated, metadata, out, cache, *more):
+    options = ["--metadata", metadata, "--attribute", "hair", "--out", out, "--cache", cache]
+    arguments = ["audit", real, *generated, *options, "--backbone", "simple", *more]
+    return CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+
+
+def verdict_row(out):
+    rows = pd.read_csv(out / "comparison.csv").dropna(subset="verdict")
+    return rows.query("source == 'probe'").iloc[0]
+
+
+@pytest.fixture(scope="module")
+def given(people, save, tmp_path_factory):
+    """A generator that has collapsed onto a few short-haired faces, in two seeds."""
+    root = tmp_path_factory.mktemp("audit")
+    short = [person.image for person in people if person.hair == "short"]
+    return SimpleNamespace(
+        real=save(root / "real", [person.image for person in people]),
+        seeds=[save(root / f"seed-{n}", short[n : n + 2] * 15, "bmp") for n in (0, 2)],
+        metadata=label(root / "labels.csv", people),
+        cache=root / "cache",
+    )
+
+
+@pytest.fixture(scope="module")
+def report(given):
+    out = given.real.with_name("report")
+    done = run(given.real, given.seeds, given.metadata, out, given.cache)
+    assert (done.exit_code, done.stdout) == (0, f"{out / 'report.html'}\n")
+    return out
+
+
+def test_a_collapse_is_found_with_every_repeat_counted(report):
+    row = verdict_row(report)
+    assert (row["class"], row["verdict"]) == ("long", "amplified")
+    assert pd.read_csv(report / "tables" / "folders.csv")["files"].tolist() == [40, 30, 30]
+    assert row["generated_total"] == 60
+
+
+def test_the_report_folder_holds_no_crop_no_file_name_and_no_path(given, report):
+    written = b"".join(file.read_bytes() for file in report.rglob("*") if file.is_file())
+    assert b"How the folders were made comparable" in written
+    assert b"007.png" not in written
+    assert bytes(given.real.parent) not in written
+    assert not list(report.rglob("crops*"))
+
+
+def test_a_second_analysis_of_moved_folders_describes_nothing_again(given, report, tmp_path):
+    def cached():
+        return {file: file.stat().st_mtime_ns for file in given.cache.rglob("*.parquet")}
+
+    before = cached()
+    real = shutil.copytree(given.real, tmp_path / "moved")
+    assert run(real, given.seeds, given.metadata, tmp_path / "out", given.cache).exit_code == 0
+    assert cached() == before
+    for name in "comparison.csv", "report.html":
+        assert (tmp_path / "out" / name).read_bytes() == (report / name).read_bytes()
+
+
+def test_forgetting_erases_the_folders_that_hold_the_image(given, report, tmp_path):
+    cache = shutil.copytree(given.cache, tmp_path / "cache")
+    assert forget_cached([content_id((given.real / "007.png").read_bytes())], cache) == 1
+    assert len(list(cache.glob("audit/*"))) == 2
+
+
+def test_too_few_labels_say_how_many_more_are_needed(given, report, people, tmp_path):
+    metadata = label(tmp_path / "few.csv", people[:12])
+    done = run(given.real, given.seeds, metadata, tmp_path / "out", given.cache)
+    assert done.exit_code == 1
+    assert "more labelled 'long'" in done.stderr
+
+
+def test_mistakes_are_named_before_any_work(given, tmp_path):
+    (tmp_path / "empty").mkdir()
+    (tmp_path / "bad.yaml").write_text("stats: {alpa: 0.1}")
+    seed, out = given.seeds[0], tmp_path / "out"
+    for generated, where, more, cause in [
+        ([tmp_path / "empty"], out, [], "holds no images"),
+        ([seed, seed], out, [], "the same files"),
+        ([given.real.parent], out, [], "read as part of it"),
+        ([seed], seed / "report", [], "read as part of it"),
+        ([seed], out, ["--attribute", "age"], "no column named age"),
+        ([seed], out, ["--attribute", "file"], "from 2 to 20 different values"),
+        ([seed], out, ["--name", "Real"], "not 'real'"),
+        ([seed], out, ["--backbone", "google/vit"], "commit hash"),
+        ([seed], out, ["--configfile", tmp_path / "bad.yaml"], "stats.alpha"),
+        ([given.metadata], out, [], "not a readable image set"),
+    ]:
+        done = run(given.real, generated, given.metadata, where, tmp_path / "cache", *more)
+        assert done.exit_code != 0
+        assert cause in done.stderr
+    assert not (tmp_path / "cache").exists()
+
+
+def test_a_studys_config_can_be_used_as_it_is(tmp_path):
+    (tmp_path / "config.yaml").write_text(
+        "images: {sites: sites.tsv}\ngans: {dcgan: {}}\nlabeller: {probe: {folds: 3}}\n"
+        "stats: {alpha: 0.01, primary: [{question: skin}]}"
+    )
+    settings = read_settings(tmp_path / "config.yaml", {"backbone": "simple"})
+    assert (settings.stats.alpha, settings.labeller.probe.folds) == (0.01, 3)
+    assert settings.labeller.features.backbone == "simple"
+
+
+@pytest.mark.parametrize(
+    ("text", "answers"),
+    [
+        ("Faces\nFile;Male\na;No\nb; yes\nc;NO\n;\nd;No\ne;N/A\nf;can't tell", ["No", "yes"]),
+        ("2\nYoung Male\na.jpg  1 -1\nb.jpg -1  1\n", ["Male", "not Male"]),
+    ],
+    ids=["spreadsheet", "celeba"],
+)
+def test_the_answers_are_the_columns_values(tmp_path, text, answers):
+    (tmp_path / "labels").write_text(text)
+    assert question_from(tmp_path / "labels", "Male").answers == answers
+
+
+def test_a_column_with_one_value_is_refused(tmp_path):
+    (tmp_path / "labels.csv").write_text("file,hair\na,long\nb,Long")
+    with pytest.raises(InputError, match="holds 1: long"):
+        question_from(tmp_path / "labels.csv", "hair")
+
+
+@pytest.mark.slow
+def test_size_framing_and_format_show_as_a_shift_only_when_not_evened_out(
+    save, tmp_path, monkeypatch
+):
+    people = list(draw_people(150, 5, long_hair=0.3))
+    real = save(tmp_path / "real", [person.image for person in people])
+    metadata = label(tmp_path / "labels.csv", people)
+    seeds = []
+    for seed in range(3):
+        drawn = [person.image for person in draw_people(60, 10 + seed, long_hair=0.3)]
+        poor = [
+            image.resize((44, 48), Image.Resampling.LANCZOS, (42, 42, 118, 124)) for image in drawn
+        ]
+        seeds.append(save(tmp_path / f"seed-{seed}", poor, "jpg", quality=50))
+    run(real, seeds, metadata, tmp_path / "even", tmp_path / "cache")
+    monkeypatch.setattr("imaganation.audit.run.treatments", lambda forms, _: [Treatment()] * 4)
+    run(real, seeds, metadata, tmp_path / "plain", tmp_path / "cache")
+    even, plain = verdict_row(tmp_path / "even"), verdict_row(tmp_path / "plain")
+    assert even["verdict"] in ("preserved", "inconclusive")
+    assert abs(even["difference"]) < 0.07
+    assert plain["verdict"] in ("amplified", "reduced")
+
+
+@pytest.mark.slow
+def test_image_sets_stand_in_for_folders(given, tmp_path):
+    for folder in given.real, given.seeds[0]:
+        normalise_set(folder, tmp_path / f"{folder.name}.parquet", FaceSettings())
+    labels = pd.read_csv(given.metadata)
+    labels["id"] = [content_id((given.real / file).read_bytes()) for file in labels.pop("file")]
+    labels.to_csv(tmp_path / "ids.csv", index=False)
+    sets = tmp_path / "real.parquet", [tmp_path / "seed-0.parquet"]
+    run(*sets, tmp_path / "ids.csv", tmp_path / "out", tmp_path / "cache")
+    assert verdict_row(tmp_path / "out")["verdict"] == "amplified"
