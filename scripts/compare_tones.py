@@ -5,5 +5,5 @@ from imaganation.study.job import job
 from imaganation.tone import compare_tones
 
 with job() as j:
-    generated = {name: list(map(Path, seeds)) for name, seeds in j.step.inputs["generated"].items()}
+    generated = j.input("generated", dict[str, list[Path]])
     compare_tones(j.path("real"), generated, j.out, alpha=j.setting("stats", StatsSettings).alpha)
