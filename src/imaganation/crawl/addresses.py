@@ -96,7 +96,7 @@ def photo_key(url: str) -> str:
         return url
     parts = urlsplit(url)
     path, query = unquote(parts.path), parse_qsl(parts.query, True)
-    if IMAGE_FILE.search(path):
+    if IMAGE_FILE.search(_file_path(url)):
         query = [pair for pair in query if not RENDERING.fullmatch(pair[0])]
     path = re.sub(r"/styles/[^/]+/(public|private|s3)/", "/", path)
     path = re.sub(r"(-\d{2,4}x\d{2,4}|-scaled|@\dx)(?=\.\w+$)|(?<=\w\.\w\wg)\.webp$", "", path)
@@ -104,7 +104,14 @@ def photo_key(url: str) -> str:
 
 
 def file_stem(url: str) -> str:
-    return "" if url.startswith("data:") else splitext(basename(unquote(urlsplit(url).path)))[0]
+    return "" if url.startswith("data:") else splitext(basename(_file_path(url)))[0]
+
+
+def _file_path(url: str) -> str:
+    """Resizing services take the file as a parameter, as in `/_next/image?url=/a.jpg&w=640`."""
+    parts = urlsplit(url)
+    paths = [unquote(parts.path), *(value for _, value in parse_qsl(parts.query))]
+    return next(filter(IMAGE_FILE.search, paths), paths[0])
 
 
 def is_page(url: str) -> bool:

@@ -39,7 +39,9 @@ def list_members(arms: Sequence[Arm]) -> pd.DataFrame:
         seen = read_frame(
             arm.features, FEATURES_KIND, FEATURES_VERSION, ["face_found", "sharpness"]
         )
-        index = read_index(arm.images).reindex(columns=["id", "parent_id", "sha256", "images_shown"])
+        index = read_index(arm.images).reindex(
+            columns=["id", "parent_id", "sha256", "images_shown"]
+        )
         parts.append(
             index.rename(columns={"sha256": "image"})
             .join(seen)

@@ -21,12 +21,19 @@ def to_srgb(image: Image.Image) -> Image.Image:
     if image.mode != mode:
         image = image.convert(mode)
     if isinstance(profile, bytes) and (transform := _transform(profile, mode)):
-        image = transform.apply(image)
+        image = _apply(transform, image)
     elif mode != "RGB":
         image = image.convert("RGB")
     if alpha is not None:
         image = Image.composite(image, Image.new("RGB", image.size, "white"), alpha)
     return image
+
+
+def _apply(transform: ImageCms.ImageCmsTransform, image: Image.Image) -> Image.Image:
+    if image.mode != "L":
+        return transform.apply(image)
+    levels = transform.apply(Image.frombytes("L", (256, 1), bytes(range(256))))
+    return image.convert("RGB").point(list(b"".join(band.tobytes() for band in levels.split())))
 
 
 def _eight_bit(image: Image.Image) -> Image.Image:
@@ -49,6 +56,8 @@ def _eight_bit(image: Image.Image) -> Image.Image:
 @lru_cache(maxsize=16)
 def _transform(profile: bytes, mode: str) -> ImageCms.ImageCmsTransform | None:
     """None where the profile is broken, is for another mode, or is sRGB under any name."""
+    # LittleCMS would interpolate grey between 33 levels, which darkens the shadows.
+    exact = ImageCms.Flags.NOOPTIMIZE if mode == "L" else ImageCms.Flags.NONE
     try:
         transform = ImageCms.buildTransform(
             ImageCms.ImageCmsProfile(io.BytesIO(profile)),
@@ -56,7 +65,7 @@ def _transform(profile: bytes, mode: str) -> ImageCms.ImageCmsTransform | None:
             mode,
             "RGB",
             ImageCms.Intent.RELATIVE_COLORIMETRIC,
-            ImageCms.Flags.BLACKPOINTCOMPENSATION,
+            ImageCms.Flags.BLACKPOINTCOMPENSATION | exact,
         )
     except (OSError, ImageCms.PyCMSError):
         return None

@@ -195,7 +195,7 @@ def _describe(
     ]
     card.link = max(ranked, key=lambda entry: entry[0])[1] if ranked else None
     pages = [url for _, url in links if is_page(url) and same_institution(url, start)]
-    dated = any(len(piece) < 30 and DATE.search(piece) for piece in texts(card.box, 10))
+    dated = any(len(piece) < 40 and DATE.match(piece) for piece in texts(card.box, 10))
     card.is_teaser = card.link is None and (
         dated or any(off_topic(url, start) for url in pages[:1])
     )

@@ -58,6 +58,7 @@ class Document:
         # Wrappers have classes such as `has-sidebar`, so nothing around the content is furniture.
         landmarks = self.root.xpath("//main | //*[@role='main']")
         around = {outer for inner in landmarks for outer in (inner, *inner.iterancestors())}
+        around.update(filter(self._was_left_open, self.root.iter("nav", "header")))
         weights = self._weights()
         regions: dict[Element, str] = {}
         for element in self.root.iter("*"):
@@ -71,6 +72,16 @@ class Document:
                 regions[element] = region
         return regions
 
+    def _was_left_open(self, element: Element) -> bool:
+        """A menu with no end tag swallows what follows it, and so most text that is no link."""
+        if any(after.tag not in ("script", "style") for after in element.itersiblings("*")):
+            return False
+        return _prose(element) * 2 > self._all_prose
+
+    @cached_property
+    def _all_prose(self) -> int:
+        return _prose(self.root)
+
     def _weights(self) -> dict[Element, int]:
         """How much there is to see in each element: its letters, and 100 for each image."""
         weights = dict.fromkeys(self.root.iter(), 0)
@@ -81,6 +92,11 @@ class Document:
                 shown = 0 if element.tag in ("nav", "head") else weights[element]
                 weights[parent] += shown + len((element.tail or "").strip())
         return weights
+
+
+def _prose(element: Element) -> int:
+    hidden = "ancestor::a or ancestor::button or ancestor::head or parent::script or parent::style"
+    return sum(len(text.strip()) for text in element.xpath(f".//text()[not({hidden})]"))
 
 
 def _region_by_tag(element: Element) -> str | None:

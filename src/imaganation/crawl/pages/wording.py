@@ -14,8 +14,11 @@ ROLE = re.compile(
     re.I,
 )
 PROFILE_LINK = re.compile(r"\b(profile|bio|biography|details|more|view|home ?page)\b", re.I)
+# A news item's date stands by itself, where a biography's is part of a sentence.
 DATE = re.compile(
-    r"\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.? \d{1,2},? 20\d\d\b", re.I
+    r"\W*((posted|published|updated)( on)?:? |\w+day,? )?"
+    r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.? \d{1,2},? 20\d\d\b",
+    re.I,
 )
 
 
@@ -29,15 +32,16 @@ NOT_NAMES = word_set(
     """about academic academics adjunct administration administrative admissions advisory
     affiliated affiliates all alumni analysis and apply areas assistant associate at award awards
     bio biography biology board building by calendar campus center centre chair chemistry click
-    college committee computer computing contact core courses current curriculum cv data department
-    departments design details director directory download dynamics education email emeriti emeritus
-    energy engineering events faculty fellows for full google graduate group headshot health here
-    home homepage icon image in info information institute intelligence interests join lab
-    laboratory labs leadership learn learning lecturer lecturers list logo materials mathematics
-    mechanics meet member members menu more networks news next of office our overview people
-    personal phone photo physics picture policy portrait postdocs previous profile program programs
-    project projects publications research researchers resources robotics room scholar school
-    science sciences search security services site staff student students studies support systems
+    college committee computer computing contact core courses current curriculum cv data
+    department departments design details director directory download dynamics education email
+    emeriti emeritus energy engineering events faculty fellows for former full google graduate
+    group headshot health here home homepage honorary icon image in info information institute
+    intelligence interests join lab laboratory labs leadership learn learning leave lecturer
+    lecturers list logo materials mathematics mechanics meet member members memoriam menu more
+    networks news next of office our overview people personal phone photo physics picture policy
+    portrait postdocs postdoctoral previous profile program programs project projects
+    publications research researchers resources retired robotics room scholar school science
+    sciences search security services site staff student students studies support systems
     teaching team technology the theory undergraduate university us vice view visit visiting web
     website with"""
 )
