@@ -6,6 +6,7 @@ arithmetic on small maps, and it pads three colour channels to sixteen. Each has
 The choice rests on shapes and never on timing, so a run repeats bit for bit.
 """
 
+from functools import cache
 from typing import NamedTuple
 
 import torch
@@ -95,13 +96,23 @@ def _spread_phases(y: Tensor, w: Tensor, shape: Geometry) -> Tensor:
     w = w.flip(2, 4).permute(3, 5, 1, 0, 2, 4).reshape(4 * channels, -1, taps, taps)
     # Leave out the rim that would only be cut away, as far as both ends allow.
     spare = min(2 * (n + taps - 1) - size for n, size in zip(y.shape[2:], shape.size, strict=True))
-    skipped = max(0, min(shape.padding, spare - shape.padding) // 2)
+    skipped = min(shape.padding, spare - shape.padding) // 2
     x = functional.conv2d(y, w, padding=taps - 1 - skipped).permute(0, 2, 3, 1)
     count, height, width, _ = x.shape
-    x = x.unflatten(3, (2, -1)).transpose(2, 3).reshape(count, 2 * height, 2 * width, channels)
     cut = shape.padding - 2 * skipped
-    edges = [-cut, shape.size[1] + cut - 2 * width, -cut, shape.size[0] + cut - 2 * height]
-    return (functional.pad(x, [0, 0, *edges]) if any(edges) else x).permute(0, 3, 1, 2)
+    order = _interleaving(height, width, channels, cut, shape.size)
+    x = x.reshape(count, -1).index_select(1, order)
+    return x.view(count, *shape.size, channels).permute(0, 3, 1, 2)
+
+
+@cache
+def _interleaving(
+    height: int, width: int, channels: int, cut: int, size: tuple[int, int]
+) -> Tensor:
+    """Where each value of x lies among the phases. One look-up beats copies of six at a time."""
+    places = torch.arange(height * width * 4 * channels).view(height, width, 2, 2 * channels)
+    places = places.transpose(1, 2).reshape(2 * height, 2 * width, channels)
+    return places[cut : cut + size[0], cut : cut + size[1]].flatten()
 
 
 def _spread_planes(y: Tensor, w: Tensor, shape: Geometry) -> Tensor:

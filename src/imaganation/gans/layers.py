@@ -49,7 +49,7 @@ class ConvTranspose(nn.ConvTranspose2d, Tunable):
 
 def conv(x: Tensor, w: Tensor, bias: Tensor | None, stride: int, padding: int) -> Tensor:
     shape = Geometry(w.shape[2], stride, padding, (x.shape[2], x.shape[3]))
-    return _biased(_Convolve.apply(*_autocast(x, w), shape), bias)
+    return _biased(_Convolve.of(*_autocast(x, w), shape), bias)
 
 
 def conv_transpose(
@@ -57,7 +57,7 @@ def conv_transpose(
 ) -> Tensor:
     height, width = ((n - 1) * stride - 2 * padding + w.shape[2] + extra for n in y.shape[2:])
     shape = Geometry(w.shape[2], stride, padding, (height, width))
-    return _biased(_Spread.apply(*_autocast(y, w), shape), bias)
+    return _biased(_Spread.of(*_autocast(y, w), shape), bias)
 
 
 def _biased(x: Tensor, bias: Tensor | None) -> Tensor:
@@ -91,56 +91,54 @@ class _Product(torch.autograd.Function):
     """
 
     with_weights = True
+    kernel: Any
 
-    @staticmethod
-    def keep(ctx: Any, first: Tensor, second: Tensor, shape: Geometry) -> None:
+    @classmethod
+    def of(cls, first: Tensor, second: Tensor, shape: Geometry) -> Tensor:
+        """Most calls come from a backward pass, which needs none of autograd's bookkeeping."""
+        return (cls.apply if torch.is_grad_enabled() else cls.kernel)(first, second, shape)
+
+    @classmethod
+    def forward(cls, ctx: Any, first: Tensor, second: Tensor, shape: Geometry) -> Tensor:
         ctx.save_for_backward(first, second)
         ctx.shape = shape
+        return cls.kernel(first, second, shape).detach()
 
 
 class _Convolve(_Product):
-    @staticmethod
-    def forward(ctx: Any, x: Tensor, w: Tensor, shape: Geometry) -> Tensor:
-        _Product.keep(ctx, x, w, shape)
-        return kernels.convolve(x, w, shape).detach()
+    kernel = staticmethod(kernels.convolve)
 
     @staticmethod
     def backward(ctx: Any, y: Tensor) -> tuple[Tensor | None, ...]:
         (x, w), (for_x, for_w, _) = ctx.saved_tensors, ctx.needs_input_grad
         return (
-            _Spread.apply(y, w, ctx.shape) if for_x else None,
-            _Correlate.apply(x, y, ctx.shape) if for_w and _Product.with_weights else None,
+            _Spread.of(y, w, ctx.shape) if for_x else None,
+            _Correlate.of(x, y, ctx.shape) if for_w and _Product.with_weights else None,
             None,
         )
 
 
 class _Spread(_Product):
-    @staticmethod
-    def forward(ctx: Any, y: Tensor, w: Tensor, shape: Geometry) -> Tensor:
-        _Product.keep(ctx, y, w, shape)
-        return kernels.spread(y, w, shape).detach()
+    kernel = staticmethod(kernels.spread)
 
     @staticmethod
     def backward(ctx: Any, x: Tensor) -> tuple[Tensor | None, ...]:
         (y, w), (for_y, for_w, _) = ctx.saved_tensors, ctx.needs_input_grad
         return (
-            _Convolve.apply(x, w, ctx.shape) if for_y else None,
-            _Correlate.apply(x, y, ctx.shape) if for_w and _Product.with_weights else None,
+            _Convolve.of(x, w, ctx.shape) if for_y else None,
+            _Correlate.of(x, y, ctx.shape) if for_w and _Product.with_weights else None,
             None,
         )
 
 
 class _Correlate(_Product):
-    @staticmethod
-    def forward(ctx: Any, x: Tensor, y: Tensor, shape: Geometry) -> Tensor:
-        _Product.keep(ctx, x, y, shape)
-        return kernels.correlate(x, y, shape).detach()
+    kernel = staticmethod(kernels.correlate)
 
     @staticmethod
     def backward(ctx: Any, w: Tensor) -> tuple[Tensor | None, ...]:
         (x, y), (for_x, for_y, _) = ctx.saved_tensors, ctx.needs_input_grad
         return (
-            _Spread.apply(y, w, ctx.shape) if for_x else None,
-            _Convolve.apply(x, w, ctx.shape) if for_y else None,
+            _Spread.of(y, w, ctx.shape) if for_x else None,
+            _Convolve.of(x, w, ctx.shape) if for_y else None,
             None,
         )
