@@ -4,14 +4,17 @@
 images:
   sites: sites.tsv
 
-# Small enough for a laptop. For photographs, start from `width: 32` and `images_shown: 100000`.
+# Small enough for a laptop. For photographs, start from `width: 32`, `batch: 32` and
+# `images_shown: 100000`, with the default learning rate.
 gans:
   dcgan:
     seeds: [1, 2, 3]
     variant: pytorch
-    width: 16
-    batch: 32
-    images_shown: 16000
+    width: 12
+    batch: 16
+    images_shown: 20000
+    learning_rate: 0.001
+    average: 0.99
     flips: true
 
 samples:
@@ -42,6 +45,27 @@ people:
     mix: true
     calibration: { real_images: 200, images_per_seed: 30 }
   simulate: {}
+
+# Measured skin tone also votes on the question that the raters answer.
+tone:
+  votes:
+    skin: { at: 60 }
+
+# A very small CycleGAN, from a balanced set of drawn faces to the university's.
+translation:
+  source: { drawn: 320, count: 200, held_out: 40, groups: [hair] }
+  seeds: [1, 2, 3]
+  resolution: 32
+  width: 8
+  blocks: 2
+  patch_layers: 2
+  batch: 2
+  learning_rate: 0.002
+  images_shown: 1200
+
+# A made-up filter whose effect is known. For a real one, give `before` and `after` folders.
+lens:
+  made-up: { drawn: lightens-darker }
 
 stats:
   alpha: 0.05
