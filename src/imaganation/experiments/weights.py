@@ -47,8 +47,10 @@ def density_ratio(
     from sklearn.decomposition import PCA
     from sklearn.linear_model import LogisticRegression
 
-    basis = PCA(min(COMPONENTS, *training.shape), whiten=True, svd_solver="full").fit(training)
-    points = np.vstack([basis.transform(training), basis.transform(reference)])
+    basis = PCA(min(COMPONENTS, *training.shape), svd_solver="full").fit(training)
+    # Not whitened: a small reference set differs by chance along every faint component.
+    points = basis.transform(np.vstack([training, reference]))
+    points /= points[: len(training), 0].std() or 1
     is_reference = np.arange(len(points)) >= len(training)
     folds = np.random.default_rng(0).permutation(len(points)) % FOLDS
     if rows is not None:

@@ -13,7 +13,7 @@ FOLDER = "folder"
 # Raise it when the same metadata would give other votes.
 RECORDS_VERSION = 1
 # These only decide between crops, so changing one crops nothing again.
-GATHERING = ("duplicates",)
+GATHERING = ("duplicates", "placeholder_uses")
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,69 @@
+"""Each config key reruns exactly the jobs that its row in `reruns.py` names."""
+
+import copy
+import re
+from fnmatch import fnmatchcase
+
+import pytest
+import yaml
+
+from imaganation.study import load_config
+from imaganation.study.config.reference import settings
+from imaganation.study.plan import make_plan, planner
+from tests.workflow.reruns import ROWS, STUDY
+
+SITES = "name\turl\na\thttps://a.invalid/people\nb\thttps://b.invalid/people\n"
+
+
+@pytest.fixture(scope="module")
+def plan(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("reruns")
+    files = {f"{name}/1.png": name for name in ["photos", "other-1", "other-2", "faces"]}
+    files |= {"photos-moved/1.png": "photos", "before/1.png": "0", "after/1.png": "1"}
+    files |= {"sites.tsv": SITES, "copy.tsv": SITES, "sheet.csv": "file\n", "other.csv": "id\n"}
+    files["more.tsv"] = f"{SITES}new\thttps://new.invalid/people\n"
+    for name, text in files.items():
+        (folder / name).parent.mkdir(exist_ok=True)
+        (folder / name).write_text(text)
+
+    def planned(changes):
+        config = copy.deepcopy(STUDY)
+        config["services"] = {name: dict(one) for name, one in config["services"].items()}
+        for key, value in changes.items():
+            *sections, name = key.split(".")
+            section = config
+            for part in sections:
+                listed = part.endswith("[]")
+                section = section[part[:-2]][0] if listed else section.setdefault(part, {})
+            section[name] = value
+        with pytest.MonkeyPatch.context() as patch:
+            patch.chdir(folder)
+            # The code is the same in every row, and reading it is most of the cost of a plan.
+            patch.setattr(planner, "code_hash", lambda rule, hashes: rule)
+            (folder / "config.yaml").write_text(yaml.safe_dump(config))
+            return make_plan(load_config()).steps
+
+    return planned
+
+
+@pytest.fixture(scope="module")
+def before(plan):
+    return plan({})
+
+
+@pytest.mark.parametrize("row", ROWS, ids=lambda row: f"{row[0]}={row[1]}")
+def test_a_change_reruns_exactly_its_jobs(plan, before, row):
+    key, value, patterns, *needs = row
+    after = plan({key: value, **(needs[0] if needs else {})})
+    expected = set()
+    for pattern in patterns:
+        named = {s.place for s in after.values() if fnmatchcase(s.place, pattern.removeprefix("!"))}
+        assert named, f"no job is at {pattern}"
+        expected = expected - named if pattern.startswith("!") else expected | named
+    assert {step.place for key, step in after.items() if key not in before} == expected
+
+
+def test_every_key_has_a_row():
+    patterns = {key: re.escape(key).replace("<name>", "[^.]+") for key, _ in settings()}
+    rows = {row[0] for row in ROWS}
+    assert [key for key, p in patterns.items() if not any(re.fullmatch(p, r) for r in rows)] == []
