@@ -294,8 +294,15 @@ ROWS = [
     (
         "experiments.gan",
         "wgan",
-        [*run_of("remedy.*"), *run_of("skew.*"), *images("resampled/*"), *judged("*")]
-        + [*FEEDBACK, *TRUNCATION, *DOWNSTREAM],
+        [
+            *run_of("remedy.*"),
+            *run_of("skew.*"),
+            *images("resampled/*"),
+            *judged("*"),
+            *FEEDBACK,
+            *TRUNCATION,
+            *DOWNSTREAM,
+        ],
     ),
     ("experiments.held_out", 0.5, ["images/pool", *run_of("remedy.*"), *REMEDIES, *FEEDBACK]),
     (
