@@ -4,14 +4,16 @@
 stages:
   study:
     cmd:
-      - mkdir -p votes
+      - mkdir -p votes cache
       - imaganation run
       - imaganation verify
     always_changed: true
     params:
       - config.yaml:
     outs:
+      # What you collected or paid for.
       - votes: { persist: true }
+      - cache: { persist: true }
       # One folder for each stage, which holds the results of every key.
       - results/crawls: { persist: true }
       - results/images: { persist: true }

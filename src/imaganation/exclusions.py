@@ -3,20 +3,32 @@
 The file is tracked in git, so it names an image by id and an address by its hash.
 """
 
+import csv
 import hashlib
+import io
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
+from urllib.parse import unquote
 
+from imaganation.errors import InputError
 from imaganation.files import write_text
-from imaganation.tables import read_table
+from imaganation.tables import Table, read_table
 
 FILE = Path("exclusions.tsv")
+ID, ADDRESS = "id", "address_sha256"
+DIGITS = {ID: 16, ADDRESS: 64}
 
 
 def address_hash(url: str) -> str:
-    """The same for `http` and `https`, with or without a fragment."""
-    return hashlib.sha256(url.partition("#")[0].split("://", 1)[-1].encode()).hexdigest()
+    """The same whatever the scheme, `www.`, host's letter case, escapes, last slash or fragment.
+
+    Studies store these hashes, so this must never change.
+    """
+    host, _, rest = url.partition("#")[0].split("://", 1)[-1].partition("/")
+    plain = f"{host.lower().removeprefix('www.')}/{unquote(rest)}".rstrip("/")
+    return hashlib.sha256(plain.encode(errors="replace")).hexdigest()
 
 
 @dataclass(frozen=True)
@@ -26,15 +38,22 @@ class Exclusions:
 
     @classmethod
     def read(cls, path: Path = FILE) -> Self:
-        rows = read_table(path, ["id"]).rows if path.exists() else []
-        return cls(
-            frozenset(row["id"].lower() for row in rows) - {""},
-            frozenset(row.get("address_sha256", "").lower() for row in rows) - {""},
-        )
+        if not path.exists():
+            return cls()
+        table = read_table(path, [ID])
+        return cls(_hashes(table, ID), _hashes(table, ADDRESS))
 
     def write(self, path: Path = FILE) -> None:
-        rows = [f"{id}\t" for id in sorted(self.ids)] + [f"\t{a}" for a in sorted(self.addresses)]
-        write_text(path, "\n".join(["id\taddress_sha256", *rows, ""]))
+        """Add what the file lacks. Its rows stay, with any columns that the user added."""
+        before, table = self.read(path), read_table(path, [ID]) if path.exists() else None
+        columns = list(dict.fromkeys([ID, ADDRESS, *(table.columns if table else [])]))
+        text = io.StringIO()
+        writer = csv.DictWriter(text, columns, delimiter="\t", lineterminator="\n")
+        writer.writeheader()
+        writer.writerows(table.rows if table else [])
+        writer.writerows({ID: id} for id in sorted(self.ids - before.ids))
+        writer.writerows({ADDRESS: one} for one in sorted(self.addresses - before.addresses))
+        write_text(path, text.getvalue())
 
     def has_id(self, id: str) -> bool:
         """Copies of one file in a folder have the ids `<id>-2`, `<id>-3` and so on."""
@@ -42,3 +61,19 @@ class Exclusions:
 
     def has_url(self, url: str) -> bool:
         return address_hash(url) in self.addresses
+
+
+def _hashes(table: Table, column: str) -> frozenset[str]:
+    """A cell that matched nothing would let its photograph back in, so it is an error."""
+    found = set()
+    for where, row in table.placed_rows():
+        if not (cell := row.get(column, "")):
+            continue
+        if not (match := re.fullmatch(rf"([0-9a-f]{{{DIGITS[column]}}})(-\d+)?", cell.lower())):
+            raise InputError(
+                f"{where}: the {column} '{cell[:80]}' is not {DIGITS[column]} hexadecimal digits. "
+                "If a spreadsheet or a merge changed it, restore it from git. "
+                "`imaganation forget` adds rows."
+            )
+        found.add(match[1])
+    return frozenset(found)

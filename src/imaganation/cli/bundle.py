@@ -30,7 +30,7 @@ def command(out: Path, license: str, configfiles: tuple[Path, ...]) -> None:
         raise ImaganationError("\n".join(["only a study that verifies can be bundled.", *problems]))
     contents = write_bundle(out, load_config(overrides=configfiles).report.title, license)
     for path, reason in sorted(contents.withheld.items()):
-        click.echo(f"Left out {path}: {reason}.")
+        click.echo(f"Left out {path}, which {reason}.")
     click.echo(
         f"Wrote {out}: {len(contents.records)} records and {len(contents.files)} tables. "
         f"An auditor runs `imaganation verify {out.name} --recompute`."

@@ -64,9 +64,9 @@ def command(targets: tuple[str, ...], dry_run: bool, unseen: bool) -> None:
 def _remains(erased: "Erased") -> list[str]:
     weights = "The stale weights, which may have memorised it: `imaganation clean --delete`."
     return [
-        *[weights] * bool(erased.stale),
-        *(f"Your own file {file}. The study ignores it." for file in erased.own_files),
-        *(f"Its row in {file}, if it has one." for file in erased.metadata),
+        *[weights] * erased.weights_remain,
+        *(f"Your own file {file}: delete it before the next run." for file in erased.own_files),
+        *(f"Its entry in {file}, if it has one." for file in erased.metadata),
         "Raters' answers in votes/, which name it only by a hash.",
         "Reports and exports that you shared, and other clones: run this command there too.",
         PURGE,

@@ -1,4 +1,5 @@
 from contextlib import chdir
+from itertools import chain
 from pathlib import Path
 
 import click
@@ -39,7 +40,8 @@ def command(path: Path, stages: tuple[str, ...], configfiles: tuple[Path, ...]) 
             for line in [*(f"Note: {note}" for note in audit.notes), *audit.problems]:
                 click.echo(line)
         shown = len(audit.problems)
-        for line in recompute(audit, chosen):
+        merges = unbundle.remerge(audit) if bundled and ALL in wanted else []
+        for line in chain(merges, recompute(audit, chosen)):
             click.echo("\n".join([line, *audit.problems[shown:]]))
             shown = len(audit.problems)
     checked = f"{audit.files:,} files of {len(audit.records):,} steps"

@@ -20,9 +20,11 @@ def count_rows(path: Path, exclusions: Exclusions) -> int:
     """How many rows of a table are about excluded photographs."""
     if path.suffix == ".csv":
         return sum(_is_about(line, exclusions) for line in path.read_bytes().splitlines())
-    if path.suffix != ".parquet" or "id" not in pq.read_schema(path).names:
+    if path.suffix != ".parquet":
         return 0
-    return sum(map(exclusions.has_id, pq.read_table(path, columns=["id"])["id"].to_pylist()))
+    # A lens study measures a pair even if it cannot crop it.
+    table = pq.read_table(path, columns=[*{"id", "pair"} & set(pq.read_schema(path).names)])
+    return sum(exclusions.has_id(str(id)) for column in table for id in column.to_pylist())
 
 
 def _is_about(line: bytes, exclusions: Exclusions) -> bool:

@@ -5,7 +5,6 @@ that came from the photograph goes, whatever stage made it: a run makes it again
 """
 
 import shutil
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -15,10 +14,11 @@ from imaganation.exclusions import Exclusions
 from imaganation.files import PARTIAL, write_bytes
 from imaganation.folders import image_files
 from imaganation.forgetting.amend import amend_step, count_rows, note_amendment
-from imaganation.forgetting.find import CRAWLS, CROPS, ID_LENGTH, Wanted
+from imaganation.forgetting.find import CRAWLS, CROPS, Wanted
 from imaganation.imageset import read_index
 from imaganation.labels.people import forget_images
 from imaganation.labels.services import forget_replies
+from imaganation.provenance.origins import ID_LENGTH, filtered_files
 from imaganation.provenance.private import PRIVATE
 from imaganation.provenance.recompute import SCRATCH
 from imaganation.provenance.record import is_private, is_resumable
@@ -28,6 +28,7 @@ from imaganation.provenance.stored import (
     files_of_kind,
     folder_of,
     intact_record,
+    intact_records,
     is_model,
     read_manifest,
     step_folders,
@@ -37,6 +38,8 @@ from imaganation.study.layout import CACHE, MANIFEST, RECORD, RESULTS, VOTES
 from imaganation.study.steps import Plan
 
 LOGS = [Path("logs"), Path(".snakemake")]
+# The kinds of supplied file that may describe or hold a photograph among others.
+LISTS = ("metadata", "attributes", "identities", "skin.file", "images")
 # What a stale model keeps. Its previews and checkpoint can show real faces.
 MODEL_FILES = (".pt", ".csv", ".json")
 
@@ -49,6 +52,7 @@ class Erased:
     removed: list[Path] = field(default_factory=list)
     stale: list[Path] = field(default_factory=list)
     """Models trained on the photographs, or on what was made from them."""
+    weights_remain: bool = False
     pixel_hashes: set[str] = field(default_factory=set)
     own_files: list[Path] = field(default_factory=list)
     """The user's files that hold the photographs. They are never touched."""
@@ -56,11 +60,7 @@ class Erased:
 
 
 def survey(exclusions: Exclusions) -> Erased:
-    erased, folders = Erased(), step_folders()
-    records: dict[Path, Record] = {}
-    for folder in folders:
-        with suppress(InputError):
-            records[folder] = intact_record(folder)
+    erased, folders, records = Erased(), step_folders(), intact_records()
     holders = {f for f in folders if any(count_rows(p, exclusions) for p in f.glob("[!.]*"))}
     sources = {f for f in folders if f.is_relative_to(CRAWLS) or f.is_relative_to(CROPS)}
     erased.amended = sorted(holders & sources)
@@ -71,6 +71,10 @@ def survey(exclusions: Exclusions) -> Erased:
         erased.pixel_hashes.update(found)
         if len(found) and not path.is_relative_to(CRAWLS):
             held.add(str(path))
+    # The archive outlives the crops that an earlier design showed.
+    for index in map(read_index, VOTES.rglob("*.design.parquet")):
+        theirs = index["parent_id"].fillna("").map(exclusions.has_id).astype(bool)
+        erased.pixel_hashes.update(index["sha256"][theirs])
     if holders:
         models = {folder for folder, record in records.items() if is_model(record)}
         erased.removed = sorted(_downstream(holders, folders, records) - sources - models)
@@ -82,7 +86,9 @@ def survey(exclusions: Exclusions) -> Erased:
         }
         exposed = _downstream(readers, folders, records) & models
         erased.stale = sorted(f for f in exposed if not records[f].get("amendments"))
-    _find_own_files(erased, list(records.values()), exclusions)
+    marked = (one["stale"] for record in records.values() for one in record.get("amendments", []))
+    erased.weights_remain = bool(erased.stale) or any(marked)
+    _find_own_files(erased, records, exclusions)
     return erased
 
 
@@ -96,19 +102,23 @@ def _downstream(holders: set[Path], folders: list[Path], records: dict[Path, Rec
     return tainted
 
 
-def _find_own_files(erased: Erased, records: list[Record], exclusions: Exclusions) -> None:
+def _find_own_files(erased: Erased, records: dict[Path, Record], exclusions: Exclusions) -> None:
     supplied = {
         (kind, Path(path))
-        for record in records
+        for record in records.values()
         for kind, paths in record["step"]["supplied"].items()
         for path in paths
     }
     known = hashes.Hashes()
     for kind, path in sorted(supplied):
-        if kind == "metadata" and path.exists():
+        if kind in LISTS and path.is_file():
             erased.metadata.append(path)
         for file in image_files(path) if path.is_dir() else []:
             if file.is_file() and exclusions.has_id(known.of(file)[:ID_LENGTH]):
+                erased.own_files.append(file)
+    for folder, record in records.items():
+        for file, id in filtered_files(folder, record).items():
+            if exclusions.has_id(id) and file.exists() and file not in erased.own_files:
                 erased.own_files.append(file)
 
 

@@ -13,15 +13,22 @@ from imaganation.errors import InputError
 from imaganation.exclusions import Exclusions, address_hash
 from imaganation.faces import gather, read_outcomes
 from imaganation.files import file_sha256
-from imaganation.imageset import read_index, read_private
-from imaganation.provenance.private import PRIVATE, set_of
+from imaganation.imageset import read_index
+from imaganation.provenance.origins import ID_LENGTH, filtered_files, origins_in
+from imaganation.provenance.private import PRIVATE
 from imaganation.provenance.recompute import SCRATCH
-from imaganation.provenance.stored import OUTCOMES, PRIVATE_TABLE, SET, files_of_kind, step_folders
+from imaganation.provenance.stored import (
+    OUTCOMES,
+    PRIVATE_TABLE,
+    SET,
+    files_of_kind,
+    intact_records,
+    step_folders,
+)
 from imaganation.study.config.faces import FaceSettings
 from imaganation.study.layout import RESULTS
 
 CRAWLS, CROPS = RESULTS / "crawls", RESULTS / "images" / "crops"
-ID_LENGTH = 16
 PHOTOGRAPH = re.compile(f"[0-9a-f]{{{ID_LENGTH}}}")
 
 
@@ -42,7 +49,8 @@ class Wanted:
 
 def find(targets: Sequence[str], unseen: bool = False) -> Wanted:
     """With `unseen`, an address that no crawl holds is kept out of later ones, and is no error."""
-    wanted, sources, known, before = Wanted(), _sources(), _photographs(), Exclusions.read()
+    wanted, sources, before = Wanted(), _sources(), Exclusions.read()
+    known = pd.concat([_photographs(), sources[["id"]]], ignore_index=True)
     for target in (target.strip() for target in targets):
         ids = _by_id(target.lower(), known, before) or _by_file(target, known, before)
         matches = sources.head(0) if ids else _by_source(target, sources)
@@ -54,7 +62,8 @@ def find(targets: Sequence[str], unseen: bool = False) -> Wanted:
         if is_url and matches["own"].all():
             wanted.addresses.add(target)
     named, own = set(wanted.ids), sources[sources["own"]]
-    wanted.ids |= set(own["id"][own["text"].isin(own["text"][own["id"].isin(named)])])
+    theirs = own.loc[own["id"].isin(named), ["text", "place"]]
+    wanted.ids |= set(own.merge(theirs)["id"])
     wanted.ids |= _copies(wanted.ids & set(known["id"]))
     wanted.copies = wanted.ids - named
     for text in own["text"][own["id"].isin(wanted.ids)]:
@@ -65,20 +74,24 @@ def find(targets: Sequence[str], unseen: bool = False) -> Wanted:
 def _sources() -> pd.DataFrame:
     """A row for each `id` and each address or name of it.
 
-    That `text` is `alone` if no other photograph has it, and its `own` if none ever should.
+    That `text` is `alone` if no other photograph has it, and its `own` if none ever should. Two
+    folders may use one name for two people, so a name holds only in its `place`.
     """
-    parts = [pd.DataFrame({"id": [], "text": [], "alone": [], "own": []})]
-    for folder in [*step_folders(), *step_folders(PRIVATE)]:
-        for path in files_of_kind(folder, PRIVATE_TABLE):
-            table = read_private(set_of(path)).drop(columns="fetched_at")
-            rows = table.assign(id=table["id"].str[:ID_LENGTH]).melt("id", value_name="text")
-            rows = rows[rows["text"] != ""]
+    kinds = {"id": "str", "text": "str", "place": "str", "alone": bool, "own": bool}
+    parts = [pd.DataFrame(columns=list(kinds))]
+    for root in RESULTS, PRIVATE:
+        for folder in step_folders(root):
+            if (table := origins_in(folder)) is None:
+                continue
+            table = table.drop(columns="fetched_at", errors="ignore")
+            rows = table.melt("id", value_name="text").query("text != ''")
             # A list of one person is still a list, and excluding it would hide those who join.
             lists = set(table["page"]) - set(table.get("profile", []))
             alone = rows.groupby("text")["id"].transform("nunique") == 1
+            where = folder.parent.relative_to(root)
+            place = "" if where.is_relative_to(CRAWLS.name) else str(where)
             own = alone & ~rows["text"].isin(lists)
-            parts.append(rows[["id", "text"]].assign(alone=alone, own=own))
-    kinds = {"id": "str", "text": "str", "alone": bool, "own": bool}
+            parts.append(rows[["id", "text"]].assign(place=place, alone=alone, own=own))
     return pd.concat(parts, ignore_index=True).astype(kinds).drop_duplicates()
 
 
@@ -90,22 +103,27 @@ def _photographs() -> pd.DataFrame:
         parts += [read_outcomes(path)[["id"]] for path in files_of_kind(folder, OUTCOMES)]
     found = pd.concat(parts).astype("str")
     # Samples are numbered, and a rating design names its images by their pixel hashes.
-    found["id"] = found["id"].str.replace(r"-\d+$", "", regex=True)
+    found["id"] = found["id"].str.replace(r"-.*", "", regex=True)
     return found[found["id"].str.fullmatch(PHOTOGRAPH.pattern)].drop_duplicates()
 
 
 def _by_id(target: str, known: pd.DataFrame, before: Exclusions) -> set[str]:
-    id = re.sub(r"-\d+$", "", target)
-    if id in before.ids:
-        return {id}
-    return set(known["id"][(known["id"] == id) | (known["sha256"] == target)])
+    match = re.fullmatch(rf"([0-9a-f]{{{ID_LENGTH},}})(-(\d+|before|after|seed-\d+))*", target)
+    if not match or match[1] in before.ids:
+        return {match[1]} if match else set()
+    # `trace` shows only the start of a pixel hash.
+    pixels = known["sha256"].str.startswith(match[1], na=False)
+    return set(known["id"][(known["id"] == match[1]) | pixels])
 
 
 def _by_file(target: str, known: pd.DataFrame, before: Exclusions) -> set[str]:
     try:
-        return _by_id(file_sha256(Path(target))[:ID_LENGTH], known, before)
+        file = Path(target).resolve()
+        ids = _by_id(file_sha256(file)[:ID_LENGTH], known, before)
     except (OSError, ValueError):
         return set()
+    filtered = (filtered_files(folder, record) for folder, record in intact_records().items())
+    return ids or {id for files in filtered for one, id in files.items() if one.resolve() == file}
 
 
 def _by_source(target: str, sources: pd.DataFrame) -> pd.DataFrame:
@@ -115,8 +133,8 @@ def _by_source(target: str, sources: pd.DataFrame) -> pd.DataFrame:
         matches = sources[texts == name]
         if matches.empty:
             matches = sources[texts.str.endswith(f"/{name}")]
-            if matches["text"].nunique() > 1:
-                raise InputError(f"{target}: several images have this name. Give its whole path.")
+        if matches["id"].nunique() > 1 and len(matches.groupby(["text", "place"])) > 1:
+            raise InputError(f"{target}: several images have this name. Give its file, or its id.")
     else:
         matches = sources[texts.map(address_hash) == address_hash(target)]
         if matches.empty:
@@ -131,7 +149,7 @@ def _by_source(target: str, sources: pd.DataFrame) -> pd.DataFrame:
 
 def _spelt_otherwise(url: str, sources: pd.DataFrame) -> pd.DataFrame:
     """A browser shows a thumbnail's address, where the crawler took the largest size."""
-    from imaganation.crawl import page_key, photo_key
+    from imaganation.crawl.addresses import page_key, photo_key
 
     try:
         photo, page = photo_key(url), page_key(url)

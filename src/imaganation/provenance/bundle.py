@@ -5,6 +5,8 @@ import tempfile
 import zipfile
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cache
+from itertools import filterfalse
 from pathlib import Path
 
 from imaganation import __version__
@@ -13,25 +15,26 @@ from imaganation.files import atomic, write_text
 from imaganation.folders import visible_files
 from imaganation.imageset import read_info
 from imaganation.provenance.crate import write_crate
-from imaganation.provenance.recompute import NETWORK_RULES
 from imaganation.provenance.record import save_record
-from imaganation.provenance.sharing import objection, shareable_record
+from imaganation.provenance.sharing import TABLE_RULES, objection, shareable_record
 from imaganation.provenance.stored import (
     SET,
+    STATISTICS,
     Record,
     files_of_kind,
-    folder_of,
     intact_record,
     read_manifest,
 )
 from imaganation.study.layout import RESULTS, WORKFLOW
 
-STATISTICS = RESULTS / "stats"
 README = """\
 # {title}
 
 The audit bundle of a study made with imaganation {version}. It holds no image, no rater's id,
 and no address or file name of a person.{marks}
+
+It names images by their hashes, so whoever has one of the photographs can look up its labels.
+Do not publish it without the consent that publishing those labels would need.
 
 To check every file and recompute the statistics, with imaganation {version} installed:
 
@@ -42,6 +45,7 @@ To check every file and recompute the statistics, with imaganation {version} ins
 | `results/comparison.csv` | The study's result |
 | `results/stats/` | Every table of statistics. A `row` id in the report names a row here |
 | `results/labels/`, `results/images/` | The votes, labels and counts that they are computed from |
+| `results/crawls/`, `results/gans/` | Each crawl's counts and each model's losses |
 | `results/**/provenance.json` | Each job's settings, seed, libraries, device and file hashes |
 | `workflow/` | The rules, scripts and environments |
 | `ro-crate-metadata.json` | The same as a Workflow Run RO-Crate, with each file's SHA-256 |
@@ -96,32 +100,25 @@ def write_bundle(out: Path, title: str, license: str) -> Contents:
 
 
 def _choose(records: dict[Path, Record]) -> Contents:
-    """The statistics, and the steps before them for as long as they read shareable tables."""
-    contents, known = Contents(records), dict[Path, str | None]()
-
-    def refused(path: Path) -> str | None:
-        if path not in known:
-            known[path] = objection(path)
-        return known[path]
-
-    waiting, seen = [folder for folder in records if folder.is_relative_to(STATISTICS)], set()
-    while waiting:
-        if (folder := waiting.pop()) in seen:
-            continue
-        seen.add(folder)
-        step, inputs = records[folder]["step"], list(map(Path, records[folder]["inputs"]))
-        offline = step["rule"] not in NETWORK_RULES and not any(step["supplied"].values())
-        if offline and inputs and not any(map(refused, inputs)):
+    """All that the statistics read and write, and the tables that the report quotes besides."""
+    contents, refused = Contents(records), cache(objection)
+    for folder, record in records.items():
+        rule, read = record["step"]["rule"], list(map(Path, record["inputs"]))
+        made = [folder / name for name in record["outputs"]]
+        if rule in TABLE_RULES:
+            if path := next(filter(refused, [*read, *made]), None):
+                raise InputError(
+                    f"{path} {refused(path)}, so it cannot be shared, and {folder} cannot be "
+                    "recomputed without it. Look for an answer or a group that reads like an "
+                    "address or a photograph's name."
+                )
             contents.runnable.add(folder)
-            contents.files.update(inputs)
-            waiting += map(folder_of, inputs)
-        elif not folder.is_relative_to(STATISTICS):
-            continue
-        for path in (folder / name for name in records[folder]["outputs"]):
-            if reason := refused(path):
-                contents.withheld[path] = reason
-            else:
-                contents.files.add(path)
+            contents.files.update(read, made)
+        elif folder.is_relative_to(STATISTICS):
+            contents.files.update(filterfalse(refused, made))
+            contents.withheld |= {path: reason for path in made if (reason := refused(path))}
+        elif rule == "report_page":
+            contents.files.update(filterfalse(refused, read))
     return contents
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from imaganation.imageset import private_path, read_private
+from imaganation.provenance.origins import origins_in
 from imaganation.provenance.record import read_record
 from imaganation.provenance.stored import Record, files_of_kind, is_model, read_manifest
 from imaganation.study.steps import Step
@@ -47,10 +47,8 @@ class Lineage:
         ]
 
     def sources(self, steps: list[Step]) -> Iterator[tuple[Step, pd.DataFrame | None]]:
-        """Each crawl or folder among `steps`, with its private table if that is here."""
+        """Each crawl or folder among `steps`, with its photographs' origins if those are here."""
         for step in steps:
-            record = self.record(step.folder)
-            for name in record["outputs"]:
-                images = Path(step / name)
-                if private_path(images).name in record.get("private", {}):
-                    yield step, read_private(images) if private_path(images).exists() else None
+            table = origins_in(Path(step.folder))
+            if table is not None or self.record(step.folder)["private"] or step.rule == "lens":
+                yield step, table

@@ -49,7 +49,6 @@ def _names(record: Record) -> set[str]:
 
 def recompute(audit: Audit, folders: Sequence[Path]) -> Iterator[str]:
     """Add what differs to `audit`, and yield a line as each step ends."""
-
     for folder in folders:
         before = len(audit.problems)
         SCRATCH.mkdir(parents=True, exist_ok=True)

@@ -7,6 +7,7 @@ import re
 import resource
 import sys
 import time
+from collections.abc import Iterator
 from dataclasses import asdict
 from datetime import UTC, datetime
 from pathlib import Path
@@ -21,6 +22,7 @@ from imaganation.study.layout import RECORD
 from imaganation.study.steps import Step
 
 VERSION = 1
+INSTRUCTIONS = r"\b(?:avx|amx|fma|sse4|asimd|sve)\w*"
 
 
 def is_resumable(name: Path) -> bool:
@@ -47,7 +49,7 @@ def write_record(step: Step, out: Path, started: float) -> None:
     record = {
         "format": VERSION,
         "step": asdict(step),
-        "seed": step.settings.get("seed"),
+        "seed": next(_seeds(step.settings), None),
         "inputs": _input_hashes(step),
         "outputs": outputs_in(out),
         "private": {table.name: file_sha256(table) for table in private_tables(out)},
@@ -63,6 +65,21 @@ def write_record(step: Step, out: Path, started: float) -> None:
     if out == Path(step.folder):
         keep_private_tables(out)
     save_record(out, record)
+
+
+def _seeds(settings: dict[str, Any]) -> Iterator[int]:
+    if isinstance(settings.get("seed"), int):
+        yield settings["seed"]
+    # The report is given the whole config, and draws nothing from its seeds.
+    for name, value in settings.items():
+        if isinstance(value, dict) and name != "config":
+            yield from _seeds(value)
+
+
+def sealed(text: str) -> str:
+    """A manifest with its checksum. Sealing changes it again only if it was edited."""
+    content = json.loads(text)
+    return json.dumps(content | {"checksum": checksum(content)})
 
 
 def save_record(folder: Path, record: dict[str, Any]) -> None:
@@ -109,11 +126,14 @@ def package_versions() -> dict[str, str]:
 def device() -> dict[str, Any]:
     """What decides whether a rerun gives the same bits: processor, threads and GPU."""
     cpu_info = Path("/proc/cpuinfo")
-    model = re.search(r"model name\s*: (.*)", cpu_info.read_text()) if cpu_info.exists() else None
+    text = cpu_info.read_text().partition("\n\n")[0] if cpu_info.exists() else ""
+    model = re.search(r"model name\s*: (.*)", text)
     torch = sys.modules.get("torch")
     on_gpu = torch is not None and torch.cuda.is_initialized()
     return {
         "cpu": model[1] if model else platform.machine(),
+        # Virtual machines give one name to several generations, and libraries choose by these.
+        "instructions": " ".join(sorted(set(re.findall(INSTRUCTIONS, text)))),
         "threads": int(os.environ.get("OMP_NUM_THREADS", 1)),
         "gpu": torch.cuda.get_device_name() if torch and on_gpu else None,
     }

@@ -13,6 +13,11 @@ import pyarrow.parquet as pq
 from imaganation.provenance.record import is_private
 from imaganation.provenance.stored import PRIVATE_TABLE, Record, kind_of
 
+# The rules that read only tables. A bundle holds all their inputs, and runs no other rule.
+TABLE_RULES = (
+    *("merge", "tone_votes"),
+    *("compare", "compare_tones", "compare_pairs", "summarise_experiment"),
+)
 WITHHELD = "(withheld)"
 NAMING_COLUMNS = {"file", "path", "origin", "url", "page", "worker", "workerid"}
 # An address, an e-mail address, an absolute path, or the name of a photograph.
@@ -26,23 +31,34 @@ IDENTIFYING = re.compile(
 def objection(path: Path) -> str | None:
     """Why this file cannot go into a bundle. Its content decides, whichever stage made it."""
     if is_private(path) or kind_of(path) == PRIVATE_TABLE:
-        return "private"
+        return "is private"
     if path.suffix == ".parquet":
         schema = pq.read_schema(path)
         if not all(_is_plain(field.type) for field in schema):
             return "holds images or their features"
+        if "rater" in schema.names and not _is_pseudonymous(path):
+            return "names raters"
         columns, texts = schema.names, _parquet_texts(path)
     elif path.suffix == ".csv":
         with path.open(encoding="utf-8", newline="") as file:
             rows = csv.reader(file)
             columns, texts = next(rows, []), iter({cell for row in rows for cell in row})
+        if "rater" in columns:
+            return "names raters"
     elif path.suffix == ".json":
         columns, texts = [], _json_texts(json.loads(path.read_bytes()))
     else:
-        return "not a table"
+        return "is not a table"
     if NAMING_COLUMNS & {name.lower() for name in columns} or any(map(IDENTIFYING.search, texts)):
         return "names files or addresses"
     return None
+
+
+def _is_pseudonymous(votes: Path) -> bool:
+    """People are numbered, and any other labeller votes under its source's name."""
+    table = pq.read_table(votes, columns=["source", "rater"])
+    pairs = table.group_by(["source", "rater"]).aggregate([]).to_pylist()
+    return all(p["rater"] == p["source"] or re.fullmatch(r"rater-\d+", p["rater"]) for p in pairs)
 
 
 def _is_text(kind: pa.DataType) -> bool:

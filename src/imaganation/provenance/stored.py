@@ -4,6 +4,7 @@ import json
 import os
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -12,12 +13,13 @@ import pyarrow.parquet as pq
 
 from imaganation.errors import InputError
 from imaganation.parquet import STAMP
-from imaganation.provenance.record import checksum, read_record
+from imaganation.provenance.record import checksum, read_record, sealed
 from imaganation.study.layout import MANIFEST, RECORD, RESULTS, STAGE_FOLDERS
 from imaganation.study.steps import KEY_LENGTH, Plan
 
 Record = dict[str, Any]
 KEY = re.compile(f"[0-9a-f]{{{KEY_LENGTH}}}")
+STATISTICS = RESULTS / "stats"
 # The kinds in the files' stamps.
 SET, PRIVATE_TABLE, OUTCOMES = "image set", "private table", "outcomes table"
 VOTES, LABELS = "votes table", "labels table"
@@ -50,10 +52,22 @@ def intact_record(folder: Path) -> Record:
     return record
 
 
+def intact_records() -> dict[Path, Record]:
+    records = {}
+    for folder in step_folders():
+        with suppress(InputError):
+            records[folder] = intact_record(folder)
+    return records
+
+
 def read_manifest() -> tuple[Plan, dict[str, str]]:
     """The plan behind the published results, and the hash of each of its records, by folder."""
     try:
-        return Plan.read(MANIFEST), dict(json.loads(MANIFEST.read_bytes())["records"])
+        text = MANIFEST.read_text()
+        plan = Plan.read(MANIFEST)
+        if text != sealed(text):
+            raise InputError(f"{MANIFEST}: edited since it was written.")
+        return plan, dict(json.loads(text)["records"])
     except FileNotFoundError:
         raise InputError(
             f"{MANIFEST}: missing, so nothing is published here. "

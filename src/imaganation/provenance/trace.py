@@ -1,15 +1,10 @@
 """From a row of the statistics, or from one image, to the votes, images, weights and pages."""
 
-import csv
-import json
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
-import pyarrow.parquet as pq
 
 from imaganation.errors import InputError
 from imaganation.exclusions import Exclusions
@@ -17,14 +12,15 @@ from imaganation.faces import read_outcomes
 from imaganation.imageset import read_index
 from imaganation.provenance.chain import some
 from imaganation.provenance.lineage import NO_PRIVATE_TABLE, Lineage
+from imaganation.provenance.origins import ID_LENGTH
 from imaganation.provenance.private import restore_private_tables
-from imaganation.provenance.stored import LABELS, OUTCOMES, SET, VOTES, kind_of
+from imaganation.provenance.rows import WITHOUT_IMAGES, Row, find_row, sets_behind
+from imaganation.provenance.stored import LABELS, OUTCOMES, SET, VOTES, is_model, kind_of
 from imaganation.study.steps import Step
 from imaganation.votes import make_votes, read_labels, read_votes
 
 ROW_ID = re.compile(r"r[0-9a-f]{7,8}")
 SHORTEST_HASH = 12
-Row = dict[str, Any]
 
 
 @dataclass
@@ -42,97 +38,66 @@ def trace(id: str) -> Trace:
 
 
 def _trace_row(lineage: Lineage, id: str) -> Trace:
-    step, path, row = _find_row(lineage, id)
+    step, path, row = find_row(lineage, id)
     shown = [f"{name}: {_plain(value)}" for name, value in row.items() if name != "row"]
     found = Trace({f"Row {id}, in {path}": shown})
-    before = lineage.before(step)
-    sets = _sets_behind(lineage, [*before, step], row)
-    images = _index(sets)
-    found.sections["Images"] = [
-        f"{name}: {(images['set'] == name).sum():,} in {path}" for name, path in sets.items()
-    ]
-    found.tables["images.csv"] = images
-    _add_votes(found, [Path(path) for path in lineage.record(step.folder)["inputs"]], images, row)
-    makers = [lineage.plan.maker(str(path)) for path in sets.values()]
-    behind = {s.key: s for maker in makers for s in [*lineage.before(maker), maker]}
-    found.sections["Weights"] = lineage.models(list(behind.values()))
-    photographs = set(images["id"])
-    for _, path in lineage.files([s for s in behind.values() if s.rule == "gather"], SET):
-        photographs.update(read_index(path)["id"])
-    _add_sources(found, lineage, list(behind.values()), photographs)
+    if path.stem in WITHOUT_IMAGES:
+        found.sections["Images"] = ["None: this row was not measured in this study."]
+        return found
+    record = lineage.record(step.folder)
+    made_by = f"{step.rule} (imaganation {record['imaganation']}, code {step.code[:12]})"
+    found.sections[f"Computed by {made_by} from"] = list(step.needs())
+    makers = {path: lineage.plan.maker(str(path)) for path in sets_behind(lineage, step, row)}
+    images = _index({path: maker.place.removeprefix("images/") for path, maker in makers.items()})
+    # A set of snapshots holds samples from each of them.
+    images = images[images["images_shown"].isin([-1, row.get("images_shown")])]
+    found.tables["images.csv"] = images = images.drop(columns="images_shown")
+    sizes = images.groupby(["set", "file"], sort=False).size()
+    found.sections["Images"] = [f"{name}: {n:,} in {file}" for (name, file), n in sizes.items()]
+    if not row.keys() & {"quantity", "outcome"}:
+        _add_votes(found, _tables_read(lineage, step), images, row)
+    earlier = {s.key for maker in makers.values() for s in [*lineage.before(maker), maker]}
+    behind = [other for other in lineage.steps if other.key in earlier]
+    found.sections["Weights"] = lineage.models(behind)
+    _add_sources(found, lineage, behind, _photographs(lineage, behind, images, row))
     return found
-
-
-def _find_row(lineage: Lineage, id: str) -> tuple[Step, Path, Row]:
-    for step in (step for step in reversed(lineage.steps) if step.place.startswith("stats/")):
-        # Parquet first, since a CSV file guards its text against spreadsheets.
-        names = sorted(lineage.record(step.folder)["outputs"], key=lambda n: ".parquet" not in n)
-        for path in (Path(step / name) for name in names):
-            if row := next((row for row in _rows(path) if row.get("row") == id), None):
-                twin = Path(step / f"{path.stem}.csv")
-                filled = {k: v for k, v in row.items() if v not in (None, "") and v == v}
-                return step, twin if twin.exists() else path, filled
-    raise InputError(f"{id}: no such row in the published statistics. Is it from an older report?")
-
-
-def _rows(path: Path) -> Iterator[Row]:
-    if path.suffix == ".parquet" and "row" in pq.read_schema(path).names:
-        yield from pq.read_table(path).to_pylist()
-    elif path.suffix == ".csv":
-        with path.open(encoding="utf-8", newline="") as file:
-            yield from csv.DictReader(file)
-    elif path.suffix == ".json":
-        yield from _objects(json.loads(path.read_bytes()))
-
-
-def _objects(value: Any) -> Iterator[Row]:
-    if isinstance(value, dict):
-        yield value
-        value = list(value.values())
-    for item in value if isinstance(value, list) else []:
-        yield from _objects(item)
 
 
 def _plain(value: object) -> str:
     return f"{value:.6g}" if isinstance(value, float) else str(value)
 
 
-def _sets_behind(lineage: Lineage, steps: list[Step], row: Row) -> dict[str, Path]:
-    """The real set and those that the row names; or, with no arms, every set that was measured."""
-    arms = next((s.inputs["arms"] for s in reversed(steps) if s.rule == "members"), None)
-    if arms is None:
-        read = {path for s in steps if not s.place.startswith("images/") for path in s.needs()}
-        made = lineage.files([step for step in steps if not step.place.startswith("crawls/")], SET)
-        return {step.place: path for step, path in made if read & {str(path), step.folder}}
-    roles = {row.get("role", "generated")}
-    if "images_shown" in row:
-        roles = {"generated" if row.get("final") else "snapshot"}
-    elif "control" in row:
-        roles = {"degraded"}
-    return {
-        " ".join([arm["generator"], arm["role"], f"seed {arm['seed']}"])
-        .removesuffix(" seed None")
-        .replace(" generated", "")
-        .replace("real real", "real"): Path(arm["images"])
-        for arm in arms
-        if arm["role"] == "real"
-        or (
-            arm["role"] in roles
-            # These tables are about the real photographs alone.
-            and not row.keys() & {"stage", "outcome"}
-            and row.get("generator") in (None, arm["generator"])
-            and row.get("seed") in (None, arm["seed"])
-        )
-    }
+def _tables_read(lineage: Lineage, step: Step) -> list[Path]:
+    """What the step read; for an experiment, what the steps that it sums up read."""
+    summed = step.rule == "summarise_experiment"
+    readers = map(lineage.plan.maker, step.needs()) if summed else [step]
+    read = (path for reader in readers for path in lineage.record(reader.folder)["inputs"])
+    return list(map(Path, dict.fromkeys(read)))
 
 
-def _index(sets: dict[str, Path]) -> pd.DataFrame:
+def _photographs(lineage: Lineage, steps: list[Step], images: pd.DataFrame, row: Row) -> set[str]:
+    """Those that the row counts, and those that its generators learnt from."""
+    if row.keys() & {"outcome", "stage"}:
+        gathered = [step for step in steps if step.rule == "gather"]
+        table = pd.concat(read_outcomes(path) for _, path in lineage.files(gathered, OUTCOMES))
+        for name in row.keys() & {"site", "outcome"}:
+            table = table[table[name] == row[name]]
+        return set(table["id"].str[:ID_LENGTH])
+    models = [record for step in steps if is_model(record := lineage.record(step.folder))]
+    read = {Path(path) for record in models for path in record["inputs"]}
+    ids = [images["id"], *(read_index(path)["id"] for path in read if kind_of(path) == SET)]
+    return set(pd.concat(ids).str[:ID_LENGTH])
+
+
+def _index(sets: dict[Path, str]) -> pd.DataFrame:
+    """Every image of the sets, which are given with their names."""
+    columns = ["id", "sha256", "images_shown"]
     parts = [
-        read_index(path)[["id", "sha256"]].assign(set=name, file=str(path))
-        for name, path in sets.items()
+        read_index(path).reindex(columns=columns, fill_value=-1).assign(set=name, file=str(path))
+        for path, name in sets.items()
     ]
-    empty = pd.DataFrame(columns=["id", "sha256", "set", "file"])
-    return pd.concat(parts or [empty]).rename(columns={"sha256": "image"})
+    empty = pd.DataFrame(columns=[*columns, "set", "file"])
+    return pd.concat(parts or [empty], ignore_index=True).rename(columns={"sha256": "image"})
 
 
 def _add_votes(found: Trace, paths: list[Path], images: pd.DataFrame, row: Row) -> None:
@@ -174,30 +139,32 @@ def _add_sources(found: Trace, lineage: Lineage, steps: list[Step], ids: set[str
         tables.append(table[table["id"].isin(ids)].assign(source=step.folder))
         pages = sorted(set(tables[-1]["page"]) - {""})
         where = some(pages or [path for paths in step.supplied.values() for path in paths])
-        if len(tables[-1]):
-            lines.append(f"{step.folder}: {len(tables[-1]):,} from {where}")
+        if count := tables[-1]["id"].nunique():
+            lines.append(f"{step.folder}: {count:,} from {where}")
     found.sections["Sources"] = lines
     if tables:
-        found.tables["sources.private.csv"] = pd.concat(tables)
+        found.tables["sources.private.csv"] = pd.concat(tables).fillna("")
 
 
 def _trace_image(lineage: Lineage, id: str) -> Trace:
     if Exclusions.read().has_id(id):
         raise InputError(f"{id}: this image is excluded; `imaganation forget` removes all of it.")
-    sets = {str(p): p for _, p in lineage.files(lineage.steps, SET) if ".private" not in p.name}
-    every = _index(sets)
+    sets = {p: str(p) for _, p in lineage.files(lineage.steps, SET) if ".private" not in p.name}
+    every = _index(sets).drop(columns="images_shown")
     hit = every["id"] == id
     if len(id) >= SHORTEST_HASH:
         hit |= every["image"].str.startswith(id)
     # A photograph keeps its id from the crawl on, but two generators' samples share theirs.
-    ids = {id} | {one for one in every["id"][hit] if re.fullmatch(r"[0-9a-f]{16}(-\d+)?", one)}
-    hit |= every["id"].isin(ids)
+    photograph = every["id"].str.extract(rf"^([0-9a-f]{{{ID_LENGTH}}})(?:-|$)", expand=False)
+    ids = {id, *photograph[hit].dropna()}
+    hit |= photograph.isin(ids)
     images = every[hit | every["image"].isin(every["image"][hit])]
     outcomes = [
         f"{row['site']}: {row['outcome']}"
         + (f" of {row['duplicate_of']}" if pd.notna(row["duplicate_of"]) else "")
         for _, path in lineage.files([s for s in lineage.steps if s.rule == "gather"], OUTCOMES)
-        for row in read_outcomes(path).loc[lambda table: table["id"].isin(ids)].to_dict("records")
+        for row in read_outcomes(path).to_dict("records")
+        if row["id"][:ID_LENGTH] in ids
     ]
     if images.empty and not outcomes:
         raise InputError(
@@ -207,8 +174,7 @@ def _trace_image(lineage: Lineage, id: str) -> Trace:
     rows = images[["id", "image", "file"]].to_numpy()
     found = Trace({"Images": [f"{one}  pixels {sha[:16]}  in {file}" for one, sha, file in rows]})
     found.tables["images.csv"], found.sections["Outcome"] = images.drop(columns="set"), outcomes
-    merged = [step for step in lineage.steps if step.rule == "merge"]
-    tables = [read_votes(path) for _, path in lineage.files(merged, VOTES)]
+    tables = [read_votes(path) for _, path in lineage.files(lineage.steps, VOTES)]
     votes = pd.concat([table[table["image"].isin(images["image"])] for table in tables])
     found.tables["votes.csv"] = votes = votes.drop_duplicates()
     found.sections["Votes"] = [
@@ -220,7 +186,7 @@ def _trace_image(lineage: Lineage, id: str) -> Trace:
     makers = [lineage.plan.maker(file) for file in sorted(files)]
     drew = {lineage.plan.maker(path).key for maker in makers for path in maker.needs()}
     found.sections["Drawn by"] = lineage.models([s for s in lineage.steps if s.key in drew])
-    trained = [step for step in lineage.steps if files & set(step.needs())]
+    trained = [s for s in lineage.steps if files & lineage.record(s.folder)["inputs"].keys()]
     found.sections["Used to train"] = lineage.models(trained)
     _add_sources(found, lineage, lineage.steps if outcomes else makers, ids)
     if (private := found.tables.get("sources.private.csv")) is not None:

@@ -3,11 +3,12 @@
 A bundle comes from someone else, so none of its code is run and none of its paths is trusted.
 """
 
+import json
 import shutil
 import tempfile
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import chdir, contextmanager
 from pathlib import Path
 
@@ -16,11 +17,14 @@ from imaganation.files import file_sha256
 from imaganation.folders import visible_files
 from imaganation.provenance.chain import Audit, check_steps, note_amendments, note_drift
 from imaganation.provenance.crate import METADATA, read_crate
-from imaganation.provenance.stored import Record, folder_of
+from imaganation.provenance.sharing import TABLE_RULES
+from imaganation.provenance.stored import STATISTICS, Record, folder_of
 from imaganation.study.layout import RECORD, RESULTS
 from imaganation.study.steps import Step
+from imaganation.votes import LABEL_COLUMNS, read_labels, read_votes
 
 MAX_BYTES, MAX_FILES = 20 * 2**30, 200_000
+COMPARISON = RESULTS / "comparison.csv"
 
 
 def is_bundle(path: Path) -> bool:
@@ -62,9 +66,9 @@ def verify_bundle() -> Audit:
         check_steps(audit, folders, held=listed)
         for folder, record in audit.records.items():
             note_amendments(audit, folder, record)
-            for path in record["inputs"]:
-                if folder_of(path) / RECORD not in listed:
-                    audit.problems.append(f"{folder_of(path) / RECORD}: missing.")
+            if folder.is_relative_to(STATISTICS) and record["step"]["rule"] not in TABLE_RULES:
+                audit.notes.append(f"{folder} reads images, so only the study can recompute it.")
+        _check_completeness(audit, listed, copies)
         note_drift(audit)
     except (KeyError, TypeError, AttributeError, StopIteration):
         raise InputError(f"{RESULTS}: a record was not written by imaganation.") from None
@@ -83,13 +87,60 @@ def verify_bundle() -> Audit:
     return audit
 
 
+def _check_completeness(
+    audit: Audit, listed: Collection[Path], copies: Mapping[Path, Path]
+) -> None:
+    """The crate's list is unsigned, so the records decide what it must and may hold."""
+    known = set(copies)
+    for folder, record in audit.records.items():
+        made, read = [folder / name for name in record["outputs"]], map(Path, record["inputs"])
+        known.update(made, [folder / RECORD])
+        wanted = [folder_of(path) / RECORD for path in record["inputs"]]
+        if record["step"]["rule"] in TABLE_RULES:
+            wanted += [*made, *read, *map(Path, Step(**record["step"]).needs())]
+        audit.problems += [f"{path}: missing." for path in wanted if not _is_here(path)]
+    for path in listed:
+        damaged = any(parent / RECORD in listed for parent in set(path.parents) - {*audit.records})
+        if path.is_relative_to(RESULTS) and path not in known and not damaged:
+            audit.problems.append(f"{path}: not made by the study.")
+    source = copies.get(COMPARISON)
+    if not source or source.name != COMPARISON.name:
+        audit.problems.append(f"{COMPARISON}: missing, or not a copy of the comparison.")
+    for copy, source in copies.items():
+        record = audit.records.get(folder_of(source))
+        if record and record["step"]["rule"] not in TABLE_RULES:
+            audit.problems.append(f"{copy}: a copy of {source}, which cannot be recomputed.")
+
+
+def _is_here(path: Path) -> bool:
+    return path.resolve().is_relative_to(Path.cwd()) and path.exists()
+
+
 def runnable(audit: Audit) -> dict[Path, Record]:
-    """The steps whose inputs are all in the bundle in this folder."""
-    here = set(visible_files(Path()))
+    """The steps that read only tables, where the bundle in this folder holds all of those."""
+    return {
+        folder: record
+        for folder, record in audit.records.items()
+        if record["step"]["rule"] in TABLE_RULES
+        and all(map(_is_here, map(Path, Step(**record["step"]).needs())))
+    }
 
-    def has_inputs(record: Record) -> bool:
-        step = Step(**record["step"])
-        inputs = set(map(Path, record["inputs"]))
-        return bool(inputs) and inputs <= here and not any(step.supplied.values())
 
-    return {folder: record for folder, record in audit.records.items() if has_inputs(record)}
+def remerge(audit: Audit) -> Iterator[str]:
+    """Merge people's votes again. Their own step cannot run here: it reads the raters' files."""
+    from imaganation.labels.merge_rules import merge_votes
+
+    for folder, record in audit.records.items():
+        files = [folder / name for name in ("votes.parquet", "labels.parquet", "summary.json")]
+        named = tuple(f"{path}:" for path in files)
+        if record["step"]["rule"] != "collect_votes" or any(
+            problem.startswith(named) for problem in audit.problems
+        ):
+            continue
+        again = merge_votes(read_votes(files[0]), json.loads(files[2].read_bytes())["method"])
+        rows = [
+            sorted(t[LABEL_COLUMNS].to_numpy().tolist()) for t in (read_labels(files[1]), again)
+        ]
+        if rows[0] != rows[1]:
+            audit.problems.append(f"{files[1]}: not the labels that its votes give.")
+        yield f"Merged the votes of {folder} again: {'identical' if rows[0] == rows[1] else 'FAILED'}"

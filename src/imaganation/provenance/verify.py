@@ -48,7 +48,6 @@ def verify_study(configfiles: Sequence[Path] = ()) -> Audit:
     check_steps(audit, dict.fromkeys([*map(Path, listed), *others]))
     if published:
         _check_manifest(audit, published, listed)
-        _check_copies(audit, published)
     if plan and (not published or plan.key != published.key):
         _explain_staleness(audit, plan, published is not None)
     _check_exclusions(audit)
@@ -60,10 +59,9 @@ def verify_study(configfiles: Sequence[Path] = ()) -> Audit:
 
 
 def _check_manifest(audit: Audit, published: Plan, listed: dict[str, str]) -> None:
-    if {step.folder for step in published.steps.values()} != listed.keys():
-        audit.problems.append(f"{MANIFEST}: edited, since its steps do not give their keys.")
-    elif not published.marker.exists():
-        audit.problems.append(f"{published.marker}: missing, or {MANIFEST} was edited.")
+    if not published.marker.exists():
+        audit.problems.append(f"{published.marker}: missing.")
+    _check_copies(audit, published)
     for folder, sha in listed.items():
         record = Path(folder, RECORD)
         if Path(folder) in audit.records and file_sha256(record) != sha:
@@ -71,6 +69,7 @@ def _check_manifest(audit: Audit, published: Plan, listed: dict[str, str]) -> No
 
 
 def _check_copies(audit: Audit, published: Plan) -> None:
+    names: list[Path] = []
     for name, made in published.published.items():
         folder, copy = folder_of(made), RESULTS / name
         outputs = audit.records.get(folder, {}).get("outputs")
@@ -79,6 +78,7 @@ def _check_copies(audit: Audit, published: Plan) -> None:
         sources = [folder / output for output in outputs if (folder / output).is_relative_to(made)]
         copies = {copy / source.relative_to(made): source for source in sources}
         audit.files += len(copies)
+        names += copies
         for path, source in copies.items():
             if not path.is_file():
                 audit.problems.append(f"{path}: missing. It is a copy of {source}.")
@@ -89,6 +89,12 @@ def _check_copies(audit: Audit, published: Plan) -> None:
         for path in visible_files(copy):
             if not (path in copies or is_private(path) or any(map(path.is_relative_to, inner))):
                 audit.problems.append(f"{path}: not made by the study.")
+    # The next run removes the files that the marker lists.
+    whole = all(folder_of(made) in audit.records for made in published.published.values())
+    if whole and published.marker.exists():
+        lines = published.marker.read_text(errors="replace").splitlines(keepends=True)
+        if {line for line in lines if ".private" not in line} != {f"{name}\n" for name in names}:
+            audit.problems.append(f"{published.marker}: changed since it was made.")
 
 
 def _explain_staleness(audit: Audit, plan: Plan, published: bool) -> None:

@@ -39,6 +39,7 @@ IGNORED = """\
 /private/
 /results/
 /votes/
+*.private.*
 """
 OWN_HEADING = (
     "# A study of your own photographs. After any change, `imaganation status` says what would "

@@ -5,7 +5,8 @@ from pathlib import Path
 
 from imaganation.files import atomic, file_sha256, write_text
 from imaganation.folders import visible_files
-from imaganation.study.layout import MANIFEST, RESULTS, STAGE_FOLDERS
+from imaganation.provenance.record import sealed
+from imaganation.study.layout import CACHE, MANIFEST, RESULTS, STAGE_FOLDERS, VOTES
 from imaganation.study.steps import Plan
 
 
@@ -31,8 +32,9 @@ def publish(plan: Plan) -> None:
         with atomic(target) as scratch:
             shutil.copyfile(source, scratch)
     # dvc.yaml lists these, whichever stages a study has.
-    for name in [*STAGE_FOLDERS, "experiments"]:
-        (RESULTS / name).mkdir(exist_ok=True)
+    for folder in [VOTES, CACHE, *(RESULTS / name for name in [*STAGE_FOLDERS, "experiments"])]:
+        folder.mkdir(exist_ok=True)
     records = {step.folder: file_sha256(step.record) for step in plan.steps.values()}
     plan.write(MANIFEST, records=records)
+    write_text(MANIFEST, sealed(MANIFEST.read_text()))
     write_text(plan.marker, "".join(f"{target}\n" for target in copies))

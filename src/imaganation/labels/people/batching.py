@@ -52,7 +52,8 @@ def design_study(
     design.size = min(MAX_SIZE, max((max(e.image().size) for e in faces.values()), default=1))
     with write_set(out / PICTURES, info={"drawn": design.drawn}) as pictures:
         for image in sorted(shown):
-            pictures.add(Entry(image, (cards.get(image) or faces[image]).data, image))
+            entry = cards.get(image) or faces[image]
+            pictures.add(Entry(image, entry.data, image, entry.parent_id))
     write_json(out / DESIGN, design.model_dump())
 
 
