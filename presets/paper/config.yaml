@@ -48,6 +48,20 @@ people:
 # services:
 #   rekognition: { question: gender, images_per_set: 5000, max_calls: 30000 }
 
+# The paper's CycleGAN. CelebA may not be passed on: fetch it, and name its files here.
+# translation:
+#   seeds: [1, 2, 3]
+#   source:
+#     images: celeba/img_align_celeba.zip
+#     attributes: celeba/list_attr_celeba.txt
+#     identities: celeba/identity_CelebA.txt
+#     groups: [Male]
+#     count: 16500
+
+# The lens study: your photographs without and with a filter, under the same names.
+# lens:
+#   filter: { before: lens/before, after: lens/after }
+
 stats:
   alpha: 0.05
   primary:

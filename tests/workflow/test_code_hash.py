@@ -64,6 +64,11 @@ def test_the_statistics_code_reruns_the_statistics(reruns):
     assert not rules & {*COSTLY, "probe", "merge"}
 
 
+@pytest.mark.parametrize(("file", "rule"), [("batching", "design"), ("collect", "collect_votes")])
+def test_code_behind_a_lazy_export_counts(reruns, file, rule):
+    assert rule in reruns(f"src/imaganation/labels/people/{file}.py", lambda s: f"{s}\nx = 1\n")
+
+
 def test_no_edit_reruns_a_costly_stage_unless_it_raises_a_version(reruns):
     assert not reruns("**/*.py", lambda text: f"{text}\nx = 1\n") & COSTLY
 

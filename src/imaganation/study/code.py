@@ -22,7 +22,7 @@ def code_hash(rule: str, hashes: Hashes) -> str:
         name, path = waiting.pop()
         if name in found:
             continue
-        found[name], imports = json.loads(hashes.remembered(path, "syntax", _summary))
+        found[name], imports = json.loads(hashes.remembered(path, "syntax-1", _summary))
         waiting += [(module, file) for module in imports if (file := _file_of(module))]
         if path.name == "__init__.py":
             for data in _data_files(path.parent):
@@ -45,15 +45,17 @@ def _data_files(package: Path) -> Iterator[Path]:
 
 def _summary(path: Path) -> str:
     tree = ast.parse(path.read_bytes())
+    is_face = path.name == "__init__.py"
+    package = ".".join(path.parent.relative_to(PACKAGE.parent).parts) if is_face else None
     imports = {
         name
-        for name in _named_modules(tree)
+        for name in _named_modules(tree, package)
         if name.startswith("imaganation.") and not name.startswith(IGNORED)
     }
     return json.dumps([digest(_plain(tree)), sorted(imports)])
 
 
-def _named_modules(tree: ast.AST) -> Iterator[str]:
+def _named_modules(tree: ast.AST, package: str | None) -> Iterator[str]:
     for node in ast.walk(tree):
         if isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
@@ -64,6 +66,8 @@ def _named_modules(tree: ast.AST) -> Iterator[str]:
             # Registries and lazy exports name their modules in strings.
             yield node.value.partition(":")[0]
             yield node.value.rpartition(".")[0]
+            if package and node.value.isidentifier():
+                yield f"{package}.{node.value}"
 
 
 def _plain(node: object) -> object:
