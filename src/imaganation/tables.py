@@ -9,7 +9,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 MAX_BYTES = 512 * 2**20
 HEADER_WITHIN = 30
 SEPARATORS = ",\t;|"
+# Copying from a web page, or joining files, leaves these around a value.
+INVISIBLE = " \u200b\u200e\u200f\u2060\ufeff"
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 # What R, pandas, databases and spreadsheets write for an empty cell.
 BLANKS = {"", "na", "n/a", "#n/a", "nan", "null", "<na>"}
@@ -66,7 +68,9 @@ def read_text(path: Path) -> str:
         data = path.read_bytes()
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}.") from None
-    text = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
+    readings = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1)
+    # The library ranks them by how natural they look, but valid UTF-8 is never anything else.
+    text = max(readings, key=lambda one: "utf_8" in one.could_be_from_charset, default=None)
     if text is None:
         raise InputError(f"{path}: not a text file. Save it as CSV in UTF-8.")
     return str(text)
@@ -89,7 +93,7 @@ def read_table(path: Path, required: Sequence[str | tuple[str, ...]]) -> Table:
         twice = Counter(named).most_common(1)[0][0]
         raise InputError(f"{path}, line {start}: the column '{twice}' appears twice.")
     rows, lines = [], []
-    for line, cells in _rows(path, text, separator):
+    for line, cells in _rows(path, text, separator, whole=True):
         # Files that were joined end to end repeat their header.
         if line <= start or cells == header:
             continue
@@ -107,7 +111,8 @@ def _find_header(path: Path, text: str, wanted: list[list[str]]) -> tuple[str, i
         return [options[0] for options in wanted if names.isdisjoint(options)]
 
     found, seen = [], []
-    for separator in SEPARATORS:
+    # The first wins a tie, as between the readings of a single column.
+    for separator in sorted(SEPARATORS, key=lambda mark: (mark, path.suffix) != ("\t", ".tsv")):
         for line, cells in islice(_rows(path, text[: 2**20], separator), HEADER_WITHIN):
             seen.append(cells)
             if not missing(cells):
@@ -122,15 +127,24 @@ def _find_header(path: Path, text: str, wanted: list[list[str]]) -> tuple[str, i
     )
 
 
-def _rows(path: Path, text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
+def _rows(
+    path: Path, text: str, separator: str, whole: bool = False
+) -> Iterator[tuple[int, list[str]]]:
+    # An extra empty line is a row of its own, unless an open quotation mark swallows it.
+    lines = chain(io.StringIO(text, newline=""), ["\n"])
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    row: list[str] = []
+    start = end = 0
     try:
         for row in reader:
-            cells = [cell.strip() for cell in row]
+            start, end = end + 1, reader.line_num
+            cells = [cell.strip().strip(INVISIBLE) for cell in row]
             if any(cells):
                 yield reader.line_num, cells
     except csv.Error as error:
         raise InputError(f"{path}, line {reader.line_num}: {error}.") from None
+    if whole and row:
+        raise InputError(f"{path}, line {start}: a quotation mark is opened and never closed.")
 
 
 def identifier(where: str, cell: str) -> str:

@@ -26,7 +26,8 @@ PICTURES = {
     "picture": '<picture><source srcset="/img/{n}-80.png 80w"><source srcset="/img/{n}.png 160w">'
     '<img src="/img/{n}-50.png"></picture>',
     "picture by screen": '<picture><source media="(min-width: 400px)" srcset="/img/{n}-80.png">'
-    '<source media="(min-width: 900px)" srcset="/img/{n}.png"><img src="/img/{n}-50.png"></picture>',
+    '<source media="(min-width: 900px)" srcset="/img/{n}.png">'
+    '<img src="/img/{n}-50.png"></picture>',
     "picture for phones": '<picture><source media="(max-width: 400px)" srcset="/img/{n}-80.png">'
     '<img src="/img/{n}.png"></picture>',
     "lazy": f'<img src="{BLANK}" data-src="/img/{{n}}.png" width="1" height="1">',
@@ -38,7 +39,7 @@ PICTURES = {
     f'<img src="{BLANK}" data-src="/img/{{n}}.png">',
     "noscript alone": '<img src="/img/903.png"><noscript><img src="/img/{n}.png"></noscript>',
     "background": "<div style=\"color: red; background-image: url('/img/{n}.png')\"></div>",
-    "background shorthand": '<a style="background:linear-gradient(red,blue),url(/img/{n}.png)"></a>',
+    "background shorthand": '<a style="background:linear-gradient(red,tan),url(/img/{n}.png)"></a>',
     "lazy background": '<div data-bg="/img/{n}.png"></div>',
     "style rule": '<style>#p{n} .x, .y {{ background: url("/img/{n}.png") }}</style>'
     '<div id="p{n}"><i class="x y"></i></div>',
@@ -170,7 +171,9 @@ def test_teasers_among_the_content_are_left_out(web, crawl):
     expect_everyone(crawl())
 
 
-@pytest.mark.parametrize("address", ["/no-photo.png", "/img/903.png", "/img/903.png?person={n}"])
+@pytest.mark.parametrize(
+    "address", ["/no-photo.png", "/DefaultHeader1.jpg", "/img/903.png", "/img/903.png?person={n}"]
+)
 def test_placeholders_are_counted(web, crawl, address):
     blanks = "".join(card(n, f'<img src="{address.format(n=n)}">') for n in (6, 7, 8))
     web["/people/"] = page("".join(map(card, PEOPLE)) + blanks)

@@ -49,7 +49,8 @@ def command(
             raise InputError(f"{CONFIG}: this study has no `images.sites`, so nothing is crawled.")
         sites = [site for site in read_sites(sheet) if site.name not in settings.skip]
     else:
-        sites = [parse_site(columns | {"url": url.strip()}, "crawl")]
+        cells = {column: str(value) for column, value in columns.items() if value}
+        sites = [parse_site(cells | {"url": url.strip()}, "crawl")]
     if check:
         _check(sites, settings)
     elif out is not None:

@@ -30,7 +30,8 @@ DECORATION = re.compile(
 PLACEHOLDER = re.compile(
     r"place[-_ ]?holder|silhouette|coming[-_ ]?soon|(not|un)[-_ ]?(available|pictured)"
     r"|(?<![a-z])(no|default|generic|blank|missing|dummy|empty)[-_ ]?"
-    r"(photo|ima?ge?|pic|picture|avatar|profile|headshot|portrait|user|person)(?![a-z])"
+    r"(photo|ima?ge?|pic|picture|avatar|profile|headshot|portrait|user|person|header|banner)"
+    r"(?![a-z])"
     r"|(avatar|profile|photo|user|person|headshot)[-_ ](default|generic)",
     re.I,
 )

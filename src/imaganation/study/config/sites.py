@@ -11,7 +11,7 @@ from pydantic import Field, ValidationError, field_validator
 
 from imaganation.errors import InputError
 from imaganation.study.config.base import Name, Section, Unkeyed
-from imaganation.tables import Table, read_table
+from imaganation.tables import BLANKS, Table, read_table
 
 MAX_SITES = 10_000
 NAME_COLUMNS = ("name", "site", "school")
@@ -59,10 +59,20 @@ class Site(Section):
             raise ValueError("the address holds a login, and only public directories are crawled")
         return url
 
+    @field_validator("max_pages", mode="before")
+    @classmethod
+    def _is_count(cls, cell: object) -> object:
+        if not isinstance(cell, str):
+            return cell
+        # 1.000 is one page in some countries and a thousand in others.
+        if not re.fullmatch(r"\d+(\.0{1,2}|(\.\d+)?E\+?\d\d?)?", cell, re.IGNORECASE):
+            raise ValueError(f"'{cell}' is no plain whole number, such as 1200")
+        return float(cell)
+
 
 def parse_site(cells: dict[str, str], where: str) -> Site:
     """A site from text cells; `where` starts the message if they describe none."""
-    given = {column: cell for column, cell in cells.items() if cell}
+    given = {column: cell for column, cell in cells.items() if cell.lower() not in BLANKS}
     if "url" not in given:
         raise InputError(f"{where}: the url is empty.")
     name = _folder_name(given.get("name", "")) or _folder_name(given["url"].split("://")[-1])
