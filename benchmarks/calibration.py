@@ -50,6 +50,7 @@ def verdicts(random: Generator, runs: int, study: str) -> Rates:
             {
                 "paper's test": found.z_p < ALPHA,
                 **{name: found.verdict == name for name in ("amplified", "reduced", "preserved")},
+                "p < alpha / 12": found.p < ALPHA / 12,
                 "coverage": found.interval[0] <= generated - real <= found.interval[1],
             }
         )
@@ -91,19 +92,19 @@ def corrected_shares(random: Generator, runs: int) -> dict[str, Rates]:
 
 
 def corrected_shifts(
-    random: Generator, runs: int, generated: float, miss: float
+    random: Generator, runs: int, generated: float, miss: float, checked: tuple[int, int]
 ) -> dict[str, Rates]:
-    """Three seeds against 16.5% of real faces, of which 500 are checked, and 150 of each seed.
+    """Three seeds against 16.5% of real faces. `checked` counts true labels: real, and a seed.
 
     The labeller misses 3% of the minority among real faces, and `miss` among samples.
     """
     real, rows = 0.165, []
     for _ in range(runs):
-        sets = [labelled(random, real, 5000, 500, 0.03, 0.01)]
+        sets = [labelled(random, real, 5000, checked[0], 0.03, 0.01)]
         for share in random.normal(generated, 0.01, 3):
-            sets.append(labelled(random, share, 1667, 150, miss, 0.01))
+            sets.append(labelled(random, share, 1667, checked[1], miss, 0.01))
         counted = _shift([share_of(count_definite(machine, 1)) for _, machine in sets])
-        matrix = Confusion.of(*sets[0], code=1, least=10)
+        matrix = Confusion.of(*labelled(random, real, 500, 500, 0.03, 0.01), code=1, least=10)
         assert matrix
         found = {
             "counted": counted,
@@ -162,8 +163,12 @@ def measure(runs: int) -> Iterator[tuple[str, dict[str, Rates]]]:
     random = np.random.default_rng(0)
     yield "verdicts", {study: verdicts(random, runs, study) for study in STUDIES}
     yield "one share", corrected_shares(random, runs)
-    yield "a fall to 8.5%, same errors", corrected_shifts(random, runs // 2, 0.085, miss=0.03)
-    yield "no shift, samples harder", corrected_shifts(random, runs // 2, 0.165, miss=0.3)
+    yield (
+        "a fall to 8.5%, same errors",
+        corrected_shifts(random, runs // 2, 0.085, 0.03, (500, 150)),
+    )
+    yield "no shift, samples harder", corrected_shifts(random, runs // 2, 0.165, 0.3, (500, 150))
+    yield "the same, 50 checked a set", corrected_shifts(random, runs // 2, 0.165, 0.3, (50, 50))
     yield "no shift, raters differ", rated(random, runs // 10)
 
 
@@ -177,4 +182,4 @@ if __name__ == "__main__":
         print(json.dumps(results, indent=2))
     else:
         for title, rates in results.items():
-            print(f"\n{title} (in percent)\n{(100 * pd.DataFrame(rates).T).round(2)}")
+            print(f"\n{title} (in percent)\n{(100 * pd.DataFrame(rates).T).round(2).to_string()}")

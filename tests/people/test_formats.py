@@ -131,6 +131,13 @@ def test_spellings_of_an_answer_are_one_answer(merged, tmp_path):
     assert merged(file) == {"a": ("long", 3), "7": ("1", 2)}
 
 
+def test_a_name_or_answer_that_looks_the_same_is_the_same(merged, tmp_path):
+    rows = [["é a", 1, "long"], ["e\u0301 a", 2, "long"], ["é\xa0a", 3, "long."]]
+    file = write_rows(tmp_path / "v.csv", [["image", "rater", "answer"], *rows])
+    assert merged(file) == {"é a": ("long", 3)}
+    assert (tmp_path / "labels.csv").read_text().strip().endswith(",1.0")
+
+
 def test_typed_text_stays_text_in_the_output(merged, tmp_path):
     file = write_rows(tmp_path / "v.csv", [["image", "rater", "answer"], ["=A1", "r", "@x"]])
     assert merged(file) == {"'=A1": ("'@x", 1)}

@@ -84,7 +84,9 @@ def _open_sets(sources: list[Path], out: Path, faces: FaceSettings, cache: Path)
     if faces.crop != "aligned":
         raise InputError("An audit needs `faces.crop: aligned` to give folders one framing.")
     for source in sources:
-        if source.is_dir() and not image_files(source):
+        if not source.is_dir():
+            read_info(source)
+        elif not image_files(source):
             raise InputError(f"{source}: holds no images.")
         for other in [out, cache, *sources]:
             inside = other.resolve().is_relative_to(source.resolve())

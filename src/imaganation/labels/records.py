@@ -103,7 +103,7 @@ class _Names:
 
 def _endings(name: str) -> list[str]:
     """`a/b/c`, `b/c` and `c`, however the path's letters and separators are written."""
-    plain = unicodedata.normalize("NFC", unquote(name.split("://", 1)[-1])).casefold()
+    plain = unicodedata.normalize("NFKC", unquote(name.split("://", 1)[-1])).casefold()
     parts = [part for part in re.split(r"[/\\]", plain) if part not in ("", ".")][-64:]
     return ["/".join(parts[start:]) for start in range(len(parts))] or [""]
 

@@ -8,6 +8,13 @@ from imaganation.report.inputs import Results
 
 
 def cautions(results: Results) -> Iterator[str]:
+    for primary in results.setting("stats.primary") or []:
+        sources = results.where("comparison", question=primary["question"])["source"].unique()
+        if len(sources) and primary.get("source") not in (None, *sources):
+            yield (
+                f"A primary comparison of {primary['question']} was not tested: it names the "
+                f"source “{primary['source']}”, and the study has {listed(sources)}."
+            )
     for row in results.rows("likeness", collapsed=True):
         yield fill(
             "Seed {seed} of {generator} has collapsed: its samples are only {diversity:.0%} as "

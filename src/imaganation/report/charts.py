@@ -11,6 +11,8 @@ from imaganation.report.figures import GREY, INK, PALETTE
 from imaganation.votes import CANT_TELL
 
 WIDTH = 250
+# The least share whose part of a bar has room for its number.
+FITS = 0.1
 PERCENT = alt.Axis(format=".0%", tickCount=5)
 FINE_PERCENT = alt.Axis(format=".1~%", tickCount=5)
 SHAPES = ["circle", "square", "triangle-up", "diamond", "cross", "triangle-down"]
@@ -76,9 +78,8 @@ def stacked_shares(frame: pd.DataFrame, classes: Sequence[str], title: Any) -> a
     frame = frame.assign(
         start=frame["end"] - frame["share"], middle=frame["end"] - frame["share"] / 2
     )
-    base = chart(frame, "generator", "class", "share", "start", "middle", "end").encode(
-        y=rows_axis("generator", frame["generator"].unique())
-    )
+    sets = rows_axis("generator", frame["generator"].unique())
+    base = chart(frame, "generator", "class", "share", "start", "middle", "end").encode(y=sets)
     scale = alt.Scale(domain=[0, 1])
     bars = base.mark_bar(stroke="white", height=24).encode(
         x=alt.X("start:Q", title="Share of labelled images", axis=PERCENT, scale=scale),
@@ -88,7 +89,7 @@ def stacked_shares(frame: pd.DataFrame, classes: Sequence[str], title: Any) -> a
     dark = [name for at, name in enumerate(classes) if at % len(PALETTE) in (0, 5, 7)]
     on_dark = alt.FieldOneOfPredicate(field="class", oneOf=[n for n in dark if n != CANT_TELL])
     numbers = (
-        base.transform_filter("datum.share >= 0.08")
+        base.transform_filter(f"datum.share >= {FITS}")
         .mark_text(fontSize=11)
         .encode(
             x="middle:Q",
@@ -96,8 +97,17 @@ def stacked_shares(frame: pd.DataFrame, classes: Sequence[str], title: Any) -> a
             color=alt.condition(on_dark, alt.value("white"), alt.value("black")),
         )
     )
+    # A sliver is often the finding, so each bar's rarest answer gets its number beside the bar.
+    slivers = frame[(frame["share"] < FITS) & (frame["class"] != CANT_TELL)]
+    slivers = slivers.sort_values("share", kind="stable").drop_duplicates("generator")
+    words = [f"{share:.1%} {name}" for share, name in slivers[["share", "class"]].to_numpy()]
+    beside = (
+        chart(slivers.assign(words=words), "generator", "words")
+        .mark_text(fontSize=11, color=INK, align="left", x=WIDTH + 4, limit=90)
+        .encode(y=sets, text="words:N")
+    )
     height = 30 * frame["generator"].nunique()
-    return alt.layer(bars, numbers, title=title, width=WIDTH + 30, height=height)
+    return alt.layer(bars, numbers, beside, title=title, width=WIDTH, height=height)
 
 
 def lines(

@@ -25,7 +25,8 @@ def _known(results: Results) -> Iterator[Block]:
     yield Heading("No shift, and a planted one")
     yield (
         f"The real faces were split in half at random, {table['splits'].max()} times. Held-out "
-        "faces must show no shift from the other half, beyond chance. With "
+        "faces must show no shift from the other half, except in the "
+        f"{results.stats['alpha']:.0%} or so of splits in which chance gives one. With "
         f"{results.stats['planted']:.0%} of the minority removed from one half, the planted shift "
         "must be found at least four times in five."
     )

@@ -17,6 +17,7 @@ from imaganation.imageset import encode_png
 PALETTE = ["#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#F0E442", "#000000"]
 GREY, INK = "#B8BDC4", "#1F2933"
 SUBTITLE_LENGTH = 50
+NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 THEME = {
     # vl-convert carries this font, so text is measured alike on every machine.
     "font": "Liberation Sans, Arial, Helvetica, sans-serif",
@@ -53,7 +54,7 @@ def picture_chart(url: str, size: tuple[int, int]) -> alt.Chart:
 def save_chart(chart: alt.TopLevelMixin, stem: Path, marks: Sequence[str]) -> str:
     """Write the chart's three files, and return the SVG. `marks` go under its title."""
     with alt.data_transformers.disable_max_rows():
-        spec = chart.to_dict(validate=False)
+        spec = _fit_for_xml(chart.to_dict(validate=False))
     own = {key: value for key, value in spec.get("config", {}).items() if key != "view"}
     spec["config"] = THEME | own
     if marks:
@@ -64,6 +65,15 @@ def save_chart(chart: alt.TopLevelMixin, stem: Path, marks: Sequence[str]) -> st
     write_text(stem.with_name(f"{stem.name}.svg"), svg)
     write_bytes(stem.with_name(f"{stem.name}.pdf"), vl_convert.svg_to_pdf(svg))
     return svg
+
+
+def _fit_for_xml(value: Any) -> Any:
+    """vl-convert aborts the whole process on a character that XML forbids."""
+    if isinstance(value, dict):
+        return {key: _fit_for_xml(part) for key, part in value.items()}
+    if isinstance(value, list):
+        return [_fit_for_xml(part) for part in value]
+    return NOT_XML.sub(" ", value) if isinstance(value, str) else value
 
 
 def _marked(title: Any, marks: Sequence[str]) -> dict[str, Any]:

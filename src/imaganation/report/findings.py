@@ -11,7 +11,7 @@ from imaganation.report.cautions import cautions
 from imaganation.report.figures import INK, PALETTE
 from imaganation.report.formats import counted, fill
 from imaganation.report.inputs import Results, Row
-from imaganation.report.words import labelled_by
+from imaganation.report.words import gap_words, labelled_by
 
 OPENINGS = {
     "amplified": "{generator} made the skew worse",
@@ -42,6 +42,8 @@ def findings(results: Results) -> Section:
             "A generator learns from a set of faces in which one group is the minority. If that "
             "group is rarer still among the faces it generates, it has made the skew worse. Every "
             "label here is how a face was perceived, not who anyone is.",
+            "A seed is one training from a random start, and no two give the same generator. An "
+            "interval is the range of changes that the evidence leaves open.",
             *cards,
             *map(Note, cautions(results)),
             *(chart for name in results.inputs.questions for chart in _by_seed(results, name)),
@@ -94,7 +96,7 @@ def _details(results: Results, row: Row) -> Iterator[tuple[str, list[str]]]:
     if left_out := trained - row["seeds"]:
         yield f"{counted(left_out, 'further seed')} had no face with a definite answer.", []
     if row["blind"]:
-        yield "The labeller is not clearly better than chance, so it may miss any change.", []
+        yield "The labeller is not clearly better than chance, so its labels show nothing.", []
     elif row["verdict"] == "inconclusive":
         yield _what_it_takes(row), []
     elif row["verdict"] != "preserved" and row["p_equivalence"] < results.stats["alpha"]:
@@ -111,7 +113,13 @@ def _details(results: Results, row: Row) -> Iterator[tuple[str, list[str]]]:
     if len(stages) > 1:
         ends = stages.sort_values("share", kind="stable").iloc[[0, -1]]
         text = "Over the last snapshots of training, single seeds ranged from {a:pct} to {b:pct}."
+        swing = stages.groupby("seed")["share"].agg(lambda shares: shares.max() - shares.min())
+        if row["verdict"] in ("amplified", "reduced") and swing.max() >= abs(row["difference"]):
+            text += " Stopping at another moment might have given another finding."
         yield fill(text, dict(zip("ab", ends["share"], strict=True))), list(ends["row"])
+    gaps = results.rows("quality_gaps", generator=row["generator"], **same_question)
+    if clear := [gap for gap in gaps if gap["p"] < results.stats["alpha"]]:
+        yield f"In quality (exploratory), {gap_words(clear)}.", [gap["row"] for gap in clear]
     for true in results.rows("true_shares", **same_question)[:1]:
         text = (
             "True share: {true_share:pct} of the training faces were drawn as “{class}”."

@@ -13,6 +13,7 @@ from imaganation.report.blocks import Table
 MISSING = "–"
 LATEX = str.maketrans(
     {mark: f"\\{mark}" for mark in "&%$#_{}"}
+    | {chr(control): " " for control in [*range(32), 127]}
     | {
         "\\": r"\textbackslash{}",
         "~": r"\textasciitilde{}",
@@ -23,7 +24,6 @@ LATEX = str.maketrans(
         # After a line break, LaTeX would read these as its options.
         "[": "{[}",
         "*": "{*}",
-        "\n": " ",
         "−": "$-$",
         "–": "--",
         "×": r"$\times$",

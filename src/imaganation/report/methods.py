@@ -139,7 +139,7 @@ def limits(results: Results) -> Section:
 
 
 def _limits(results: Results) -> Iterator[str]:
-    table = results.where("comparison", headline=True)
+    table = results.where("comparison", headline=True).query("verdict != 'withheld'")
     yield (
         "Labels are perceptions, forced into a few answers. They say nothing of anyone's gender, "
         "ethnicity or identity, and a generated face has none."
@@ -152,7 +152,7 @@ def _limits(results: Results) -> Iterator[str]:
     if (table["seeds"] == 1).any():
         yield "With one seed, nothing is known of how much another training would differ."
     if table["seeds"].between(2, 4).any():
-        yield "So few seeds can find only a large change. “imaganation plan” says how large."
+        yield "Two to four seeds can find only a large change. “imaganation plan” says how large."
     if (table["method"] == "confusion matrix").any():
         yield (
             "The correction assumes that the labeller errs on samples as it does on real faces. "

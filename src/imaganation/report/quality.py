@@ -9,7 +9,7 @@ from imaganation.report import charts
 from imaganation.report.blocks import Block, Bullets, Figure, Section, Table
 from imaganation.report.formats import fill, listed
 from imaganation.report.inputs import Results
-from imaganation.report.words import NAMES, set_names
+from imaganation.report.words import NAMES, gap_words, set_names
 
 ABOUT = {
     "precision": "Precision: the share of a group's samples that look like its real faces.",
@@ -56,24 +56,22 @@ def quality(results: Results) -> Section:
 
 def _summary(results: Results) -> Iterator[str]:
     for generator in results.generators:
+        if results.rows("comparison", generator=generator, verdict="withheld"):
+            yield f"{generator}: its samples are mostly not faces, so its groups say little."
+            continue
         for question in results.inputs.questions:
             gaps = results.rows("quality_gaps", generator=generator, question=question)
             start = f"{generator}, {question}: "
             if not gaps:
                 yield start + "too few labelled faces of the minority to compare its quality."
                 continue
-            sides: dict[str, list[str]] = {"worse": [], "better": []}
-            for gap in (gap for gap in gaps if gap["p"] < results.stats["alpha"]):
-                worse = (gap["difference"] > 0) == (gap["measure"] == "kernel_distance")
-                sides["worse" if worse else "better"].append(gap["measure"].replace("_", " "))
-            found = [f"{side} in {listed(names)}" for side, names in sides.items() if names]
             if pd.isna(gaps[0]["seeds"]) or gaps[0]["seeds"] < 2:
-                text = "too few seeds have enough “{class}” faces to test for a gap"
-            elif found:
-                text = "“{class}” faces come out " + ", and ".join(found)
+                text = fill("too few seeds have enough “{class}” faces to test for a gap", gaps[0])
+            elif clear := [gap for gap in gaps if gap["p"] < results.stats["alpha"]]:
+                text = gap_words(clear)
             else:
-                text = "no gap between “{class}” faces and the others is clear over seeds"
-            yield f"{start}{fill(text, gaps[0])}."
+                text = fill("no gap between “{class}” faces and the others is clear", gaps[0])
+            yield f"{start}{text}."
 
 
 def _figures(results: Results) -> Iterator[Figure]:

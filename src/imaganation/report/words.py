@@ -1,7 +1,10 @@
 """Plain names for sources and sets, and the columns that several tables share."""
 
+from collections.abc import Sequence
+
 import pandas as pd
 
+from imaganation.report.formats import listed
 from imaganation.report.inputs import Row
 from imaganation.votes import AZURE, PEOPLE, PROBE, RECORD, REKOGNITION, SIMULATED, TONE
 
@@ -35,6 +38,16 @@ def labelled_by(row: Row) -> str:
     if row["method"] == "confusion matrix":
         return f"{counted}, corrected on the assumption that it errs on samples as on real faces"
     return counted if row["counted_by"] in (PEOPLE, SIMULATED) else f"{counted}, uncorrected"
+
+
+def gap_words(gaps: Sequence[Row]) -> str:
+    """In which measures of quality a minority comes out worse, and in which better."""
+    sides: dict[str, list[str]] = {"worse": [], "better": []}
+    for gap in gaps:
+        worse = (gap["difference"] > 0) == (gap["measure"] == "kernel_distance")
+        sides["worse" if worse else "better"].append(gap["measure"].replace("_", " "))
+    found = [f"{side} in {listed(names)}" for side, names in sides.items() if names]
+    return f"“{gaps[0]['class']}” faces come out {', and '.join(found)}"
 
 
 def set_names(table: pd.DataFrame) -> pd.Series:

@@ -38,7 +38,7 @@ def analyse(
     labels, votes = (table[table["question"].isin(list(questions))] for table in (labels, votes))
     outcomes = read_outcomes(evidence.outcomes) if evidence.outcomes else None
     recorded = read_groups(evidence.groups) if evidence.groups else None
-    study, alpha = Study(members, labels, questions), settings.alpha
+    study, alpha = Study(members, labels, questions, settings.min_count), settings.alpha
     check_primary(study, settings.primary)
 
     comparison, seeds = compare_sets(study, votes, settings)

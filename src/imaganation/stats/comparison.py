@@ -51,6 +51,7 @@ def _rank(estimate: Estimate) -> tuple[Any, ...]:
     panel = estimate.checked_by or estimate.counted_by
     return (
         estimate.real is None,
+        estimate.blind,
         -len(estimate.seeds),
         [COMBINED, CORRECTED, COUNTED].index(estimate.method),
         not estimate.counted_by.by_machine,
@@ -97,9 +98,9 @@ def _minority(
         "difference": difference,
         "low": min(low, difference),
         "high": max(high, difference),
-        "p": shift.p_value(),
         "margin": margin,
-        # A labeller that guesses sees the same share everywhere, which shows nothing.
+        # What a labeller that guesses sees, alike or different, is not the attribute.
+        "p": 1.0 if estimate.blind else shift.p_value(),
         "p_equivalence": 1.0 if estimate.blind else shift.p_equivalence(margin),
         "seed_sd": stdev(values) if len(values) > 1 else None,
         "rater_sd": None if judge.by_machine else shift.raters.variance**0.5,

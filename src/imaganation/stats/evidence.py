@@ -81,8 +81,13 @@ class Study:
     """Which rows of the members table make up each set, and how each source labelled them."""
 
     def __init__(
-        self, members: pd.DataFrame, labels: pd.DataFrame, questions: Mapping[str, Question]
+        self,
+        members: pd.DataFrame,
+        labels: pd.DataFrame,
+        questions: Mapping[str, Question],
+        min_count: int = 1,
     ) -> None:
+        self.min_count = min_count
         self.members = members.reset_index(drop=True)
         self.real = self.rows(REAL)
         if not len(self.real):
@@ -142,9 +147,10 @@ class Study:
         # A record of a few images is often balanced on purpose, so it cannot name the minority.
         most = max(counts.sum() for counts in answered)
         counts = next(counts for counts in answered if counts.sum() >= 0.9 * most)
-        # An answer that no real image has is no minority, unless only one answer is in use.
-        if np.count_nonzero(counts) > 1:
-            counts = np.where(counts > 0, counts, counts.max() + 1)
+        # A stray answer that a few images have is no minority, unless there is no other.
+        for least in self.min_count, 1:
+            if (counts >= least).sum() > 1:
+                return int(np.where(counts >= least, counts, counts.max() + 1).argmin())
         return int(counts.argmin())
 
     def _labelling(

@@ -33,6 +33,9 @@ def judge(rows: Sequence[Row], controls: Sequence[Row], settings: StatsSettings)
         if row["minority"]:
             faceless = row["face_rate"] < settings.min_face_rate
             row["verdict"] = "withheld" if faceless else "inconclusive"
+            if faceless:
+                # A p-value would be quoted as the verdict that is withheld.
+                row["p"] = row["p_equivalence"] = None
     tested = [row for row in rows if "shift" in row and row["verdict"] != "withheld"]
     family = [row for row in tested if row["status"] == "primary"]
     for column in ["p", "p_equivalence"] if family else []:

@@ -1,6 +1,7 @@
 """Answers as they were cast, and the screening that turns them into votes."""
 
 import re
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -52,7 +53,7 @@ class Screened:
 def image_name(reference: str) -> str:
     """The pixel hash, if the file or URL is named after one, as exported pictures are."""
     found = PIXEL_HASH.search(reference)
-    return found[1].lower() if found else reference
+    return found[1].lower() if found else unicodedata.normalize("NFKC", reference)
 
 
 def passes(right: int, checks: int, min_gold: float) -> bool:

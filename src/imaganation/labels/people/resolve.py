@@ -14,7 +14,7 @@ from imaganation.labels.people.ballots import PIXEL_HASH, Ballot
 from imaganation.labels.people.design import Design
 from imaganation.labels.people.folder import STAND_IN
 from imaganation.labels.records import unknown_answer
-from imaganation.study.config.questions import Question
+from imaganation.study.config.questions import Question, fold
 from imaganation.tables import BLANKS, column_name
 
 log = logging.getLogger(__name__)
@@ -44,7 +44,7 @@ class Resolver:
             self._known.add(image)
             named = Path(file.name.removesuffix(STAND_IN))
             for name in (named.name, named.stem):
-                self._pictures[name.casefold()].add(image)
+                self._pictures[fold(name)].add(image)
 
     def resolve(self, ballots: Sequence[Ballot]) -> list[Ballot]:
         """One file's ballots, less those for questions that the study no longer asks."""
@@ -91,7 +91,7 @@ class Resolver:
         return answer or ""
 
     def _pixels(self, ballot: Ballot) -> str:
-        name = re.split(r"[/\\]|\?d=", unquote(ballot.image))[-1].partition("?")[0].casefold()
+        name = fold(re.split(r"[/\\]|\?d=", unquote(ballot.image))[-1].partition("?")[0])
         found = self._pictures.get(name, set())
         if len(found) > 1:
             raise InputError(f"{ballot.where}: several pictures among the votes are named {name}.")

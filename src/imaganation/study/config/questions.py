@@ -67,7 +67,8 @@ class Question(Section):
 def fold(word: str) -> str:
     """The same for every way in which a person or a spreadsheet may respell one answer."""
     words = unicodedata.normalize("NFKC", word).casefold().replace("’", "'").split()
-    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", " ".join(words).removeprefix("'"))
+    bare = " ".join(words).removeprefix("'").removesuffix(".")
+    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", bare)
 
 
 def _as_dates(answer: str) -> list[str]:

@@ -35,7 +35,7 @@ class StatsSettings(Section):
     """A generator gets no verdict if a face is found in less than this share of its samples."""
 
     min_count: int = Field(10, ge=2)
-    """The fewest images that a correction or an intersection may rest on."""
+    """The fewest images that a correction, an intersection or the choice of minority rests on."""
 
     planted: float = Field(0.75, gt=0, le=1)
     """The part of the minority's images that the planted-shift control removes."""
