@@ -15,7 +15,8 @@ rule crop:
         "prepare"
     conda:
         "../envs/images.yaml"
-    threads: 2
+    # Sites are cropped side by side. A folder has no input here, and is one job however large.
+    threads: lambda wildcards, input: 2 if input else 8
     resources:
         mem_mb=4000,
         runtime=60,

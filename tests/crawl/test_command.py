@@ -58,6 +58,13 @@ def test_options_reach_the_crawl(run, web):
     assert all("study@example.edu" in hit.headers["User-Agent"] for hit in web.hits)
 
 
+def test_progress_names_no_page(web, crawl, capsys, monkeypatch):
+    monkeypatch.setattr("imaganation.crawl.net.fetch.PROGRESS_SECONDS", -1)
+    web["/people/"] = page(cards([1, 2]))
+    crawl()
+    assert capsys.readouterr().err.splitlines() == [f"127.0.0.1: {n} replies" for n in (1, 2, 3, 4)]
+
+
 def test_a_check_previews_each_site_and_writes_nothing(run, web, tmp_path):
     for n in range(6):
         onward = f'<a href="?page={n + 1}">Next</a>'

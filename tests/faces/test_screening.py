@@ -56,9 +56,8 @@ def test_the_contact_sheet_shows_the_dropped_and_keeps_names_as_text(mixed):
         figure.find("figcaption").text: len(figure.xpath(".//img[starts-with(@src, 'data:')]"))
         for figure in sheet.iter("figure")
     }
-    assert shown == {"small copy of a.png": 2, "pair.png": 1, "icon.png": 1, "wall.png": 1} | {
-        name: 0 for name in (LURE, "cut.png", "empty.jpg")
-    }
+    pictured = {"small copy of a.png": 2, "pair.png": 1, "icon.png": 1, "wall.png": 1}
+    assert shown == pictured | dict.fromkeys([LURE, "cut.png", "empty.jpg"], 0)
     assert not sheet.xpath("//*[@onerror]")
 
 

@@ -64,7 +64,8 @@ def _study(contact: str | None, *, required: bool) -> tuple[CrawlSettings, Path 
         from imaganation.study import load_config
 
         config = load_config(CONFIG)
-        settings, sheet = config.crawl, config.images.sites
+        settings = config.crawl
+        sheet = Path(config.images.sites).expanduser() if config.images.sites else None
     try:
         given = {} if contact is None else {"contact": contact.strip().removeprefix("mailto:")}
         return CrawlSettings(**settings.model_dump() | given), sheet

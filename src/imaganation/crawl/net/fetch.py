@@ -4,10 +4,12 @@ Redirects are followed here, so that each hop passes all five.
 """
 
 import asyncio
+import sys
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
+from time import monotonic
 from urllib.parse import urlsplit
 
 from protego import Protego
@@ -40,6 +42,7 @@ MAX_FAULTS_IN_A_ROW = 25
 ROBOTS_LIFE = timedelta(hours=24)  # RFC 9309, section 2.4
 REDIRECTS = (301, 302, 303, 307, 308)
 MB = 2**20
+PROGRESS_SECONDS = 60
 
 
 @dataclass(frozen=True)
@@ -66,6 +69,7 @@ class Fetcher:
         self.engine, self.start, self.settings = engine, start, settings
         self.store, self.exclusions = store, exclusions
         self.answered = self.faults = self._faults_in_a_row = self._bytes = 0
+        self._reported = monotonic()
         self._paces: dict[str | None, Pace] = {}
         self._rules: dict[str, Protego | Refused] = {}
         self._busy: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
@@ -147,6 +151,9 @@ class Fetcher:
                     self.store.put(reply)
                 self._spend(len(reply.body))
         self.answered += 1
+        if monotonic() - self._reported > PROGRESS_SECONDS:
+            self._reported = monotonic()
+            print(f"{urlsplit(self.start).hostname}: {self.answered:,} replies", file=sys.stderr)
         return reply
 
     async def _persist(self, ask: Ask, is_robots: bool) -> Reply:
