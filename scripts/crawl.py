@@ -6,6 +6,7 @@ from imaganation.files import write_json
 from imaganation.study.config.crawl import CrawlSettings
 from imaganation.study.config.sites import Site
 from imaganation.study.job import job
+from imaganation.study.layout import STATE
 from imaganation.tables import write_csv
 
 with job() as j, ExitStack() as stack:
@@ -24,5 +25,6 @@ with job() as j, ExitStack() as stack:
         work=j.out / "work",
         exclusions=Exclusions.read(),
         drawn=drawn,
+        locks=STATE / "hosts",
     )
     write_json(j.out / "summary.json", summary)

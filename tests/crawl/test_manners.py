@@ -2,6 +2,7 @@
 
 import datetime as dt
 import ssl
+from concurrent.futures import ThreadPoolExecutor
 from email.utils import format_datetime
 from itertools import pairwise
 
@@ -11,9 +12,11 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from imaganation.crawl import SiteFailed
+from imaganation.crawl import SiteFailed, crawl_site
 from imaganation.crawl.net.pace import retry_after
 from imaganation.errors import InputError
+from imaganation.study.config.crawl import CrawlSettings
+from imaganation.study.config.sites import Site
 from tests.crawl.web import card, cards, ids, page, photo, redirect, serving
 
 CONTACT = "study@example.edu"
@@ -124,6 +127,21 @@ def test_a_live_crawl_is_paced_and_says_who_it_is(web, crawl, names):
     assert crawl(start, contact=CONTACT, delay=0.15).ids == ids(PEOPLE)
     assert min(gaps(web.hits)) >= 0.15
     assert all(CONTACT in hit.headers["User-Agent"] for hit in web.hits)
+
+
+def test_two_crawls_of_one_host_take_turns(web, crawl, tmp_path):
+    crawl()  # This starts the reactor, which two threads must not do at once.
+    web.hits.clear()
+    web["/robots.txt"] = "User-agent: *\nCrawl-delay: 0.05"
+
+    def run(name):
+        site = Site(name=name, url=f"{web.origin}/people/")
+        out, work = tmp_path / f"{name}.parquet", tmp_path / name
+        return crawl_site(site, CrawlSettings(), out, work=work, locks=tmp_path / "hosts")["images"]
+
+    with ThreadPoolExecutor(2) as pool:
+        assert list(pool.map(run, "ab")) == [3, 3]
+    assert web.paths[:5] == web.paths[5:]
 
 
 def test_a_proxy_and_images_on_other_hosts(web, other, crawl, monkeypatch):

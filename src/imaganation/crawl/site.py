@@ -2,13 +2,14 @@
 
 import logging
 import re
-from contextlib import AsyncExitStack, suppress
+from contextlib import AsyncExitStack, nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 from cssselect import SelectorError
+from filelock import FileLock
 from parsel import css2xpath
 from scrapy.core.engine import ExecutionEngine
 from w3lib.url import safe_url_string
@@ -26,6 +27,7 @@ from imaganation.crawl.portraits import Portrait, Portraits
 from imaganation.crawl.reader import Reader
 from imaganation.errors import ImaganationError, InputError
 from imaganation.exclusions import Exclusions
+from imaganation.files import digest
 from imaganation.imageset.entry import Entry
 from imaganation.imageset.private import write_private
 from imaganation.imageset.store import write_set
@@ -65,13 +67,16 @@ def crawl_site(
     work: Path,
     exclusions: Exclusions = NOTHING,
     drawn: bool = False,
+    locks: Path | None = None,
 ) -> dict[str, Any]:
     """Write the set `out` and its private table, and return a summary that names nobody.
 
     Replies are kept under `work` until the crawl has succeeded, so that it can be resumed.
+    Crawls that share the folder `locks` take turns on a host, so that their paces do not add up.
     """
     store = Store(work)
-    harvest = _harvest(site, settings, store, exclusions, preview=False)
+    with FileLock(locks / f"{digest(host(site.url))}.lock") if locks else nullcontext():
+        harvest = _harvest(site, settings, store, exclusions, preview=False)
     write_private(
         out,
         (
