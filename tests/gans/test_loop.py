@@ -11,7 +11,7 @@ from PIL import Image
 from imaganation.errors import ImaganationError, InputError
 from imaganation.gans import read_weights
 from imaganation.gans.feed import Feed, to_bytes, to_floats
-from imaganation.gans.grids import write_grid
+from imaganation.gans.grids import grid_png
 from imaganation.gans.summary import summarise
 from tests.gans.tiny import CPU, build, finish, pixels, steps
 
@@ -132,7 +132,7 @@ def test_flips_mirror_about_half_the_images_left_to_right():
 
 def test_a_grid_is_a_png_of_its_images(tmp_path):
     images = pixels(11)
-    write_grid(tmp_path / "grid.png", images, "")
+    (tmp_path / "grid.png").write_bytes(grid_png(images, ""))
     with Image.open(tmp_path / "grid.png") as grid:
         assert grid.size == (8 * 34, 2 * 34)
         assert (np.asarray(grid)[35:67, 69:101] == images[10]).all()

@@ -10,6 +10,7 @@ import torch
 
 from imaganation.errors import InputError
 from imaganation.gans import read_weights
+from imaganation.gans.weights import load, save
 from tests.gans.tiny import VARIANTS, finish, outputs, pixels, steps
 
 
@@ -24,10 +25,10 @@ def test_a_run_stopped_after_every_step_gives_the_same_files(variant, tmp_path):
     )
 
 
-def test_a_retry_writes_again_the_outputs_that_snakemake_deleted(tmp_path):
+def test_a_retry_that_finds_only_the_checkpoint_writes_every_output_again(tmp_path):
     last = finish("dcgan", tmp_path, checkpoint_seconds=0).step
     before = outputs(tmp_path)
-    for name in ("weights.pt", "losses.csv", "grid.png", "training.json"):
+    for name in before:
         (tmp_path / name).unlink()
     assert [run.step for run in steps("dcgan", tmp_path)] == [last]
     assert outputs(tmp_path) == before
@@ -76,6 +77,13 @@ def test_no_checkpoint_is_written_before_its_interval(tmp_path):
     assert not (tmp_path / "checkpoint.pt").exists()
 
 
+def test_a_finished_round_is_kept_whatever_the_interval(tmp_path):
+    for run in steps("adagan", tmp_path, checkpoint_seconds=3600):
+        if run.model.move.kind == "judge":
+            break
+    assert next(steps("adagan", tmp_path)).step == run.step == 6
+
+
 def one_pixel_changed():
     images = pixels()
     images[7, 3, 3, 1] ^= 1
@@ -116,6 +124,20 @@ def test_a_damaged_checkpoint_is_not_loaded(damage, tmp_path):
     step, said = first_step(tmp_path)
     assert step == 1
     assert "damaged" in said
+
+
+@pytest.mark.filterwarnings("ignore:Detected pickle protocol")
+def test_a_byte_changed_anywhere_is_refused_or_harmless(tmp_path):
+    path, tensor = tmp_path / "file.pt", torch.arange(8.0)
+    save(path, "checkpoint", 1, {"x": tensor})
+    whole, refused = path.read_bytes(), 0
+    for at in range(len(whole)):
+        path.write_bytes(whole[:at] + bytes([whole[at] ^ 0xFF]) + whole[at + 1 :])
+        try:
+            assert load(path, "checkpoint", 1)["x"].equal(tensor)
+        except InputError:
+            refused += 1
+    assert refused > len(whole) / 4
 
 
 class Touches:

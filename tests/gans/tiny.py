@@ -23,13 +23,13 @@ def pixels(count=18, seed=0, side=32):
     return blocks.repeat(side // 4, 1).repeat(side // 4, 2)
 
 
-def recipe(variant, **changes):
+def recipe(variant, /, **changes):
     kind = find_model(variant.partition("-")[0])
     small = {"resolution": 32, "width": 2, "batch": 4, "images_shown": 40, "snapshot_spacing": 0.5}
     return kind, kind.Options(**small | VARIANTS[variant] | changes)
 
 
-def build(variant, tuned=True, **changes):
+def build(variant, /, tuned=True, **changes):
     kind, options = recipe(variant, **changes)
     torch.manual_seed(0)
     return kind(options, 18, CPU, tuned)

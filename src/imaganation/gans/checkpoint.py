@@ -35,6 +35,8 @@ class Run:
     log: LossLog
     step: int = 0
     snapshots: Snapshots = field(default_factory=dict)
+    grids: dict[str, bytes] = field(default_factory=dict)
+    """The PNG files so far, by name. A retried job finds nothing but the checkpoint."""
 
     def check(self) -> None:
         self.log.check()
@@ -52,6 +54,7 @@ class Run:
             "optimisers": [optimiser.state for optimiser in self.model.optimisers],
             "log": self.log.state_dict(),
             "snapshots": self.snapshots,
+            "grids": self.grids,
         }
         save(path, KIND, VERSION, content)
 
@@ -61,6 +64,7 @@ class Run:
         if content["fingerprint"] != self.fingerprint:
             raise InputError(f"{path}: made from other images, settings or seed.")
         self.step, self.snapshots = content["step"], content["snapshots"]
+        self.grids = content.get("grids", {})
         self.model.load_state_dict(content["model"])
         self.log.load_state_dict(content["log"])
         for optimiser, state in zip(self.model.optimisers, content["optimisers"], strict=True):

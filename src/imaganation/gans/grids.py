@@ -1,18 +1,15 @@
-"""Sample grids as PNG files, written without an imaging library."""
+"""Sample grids as PNG, made without an imaging library."""
 
 import struct
 import zlib
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from imaganation.files import write_bytes
-
 COLUMNS = 8
 
 
-def write_grid(path: Path, images: NDArray[np.uint8], description: str) -> None:
+def grid_png(images: NDArray[np.uint8], description: str) -> bytes:
     images = np.pad(images, [(0, -len(images) % COLUMNS), (1, 1), (1, 1), (0, 0)])
     _, height, width, _ = images.shape
     lines = images.reshape(-1, COLUMNS, height, width * 3).swapaxes(1, 2)
@@ -28,4 +25,4 @@ def write_grid(path: Path, images: NDArray[np.uint8], description: str) -> None:
         struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk))
         for chunk in chunks
     )
-    write_bytes(path, b"\x89PNG\r\n\x1a\n" + b"".join(framed))
+    return b"\x89PNG\r\n\x1a\n" + b"".join(framed)

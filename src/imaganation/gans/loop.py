@@ -14,11 +14,11 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from imaganation.errors import InputError
-from imaganation.files import PARTIAL, write_json
+from imaganation.files import PARTIAL, write_bytes, write_json
 from imaganation.gans import machine
 from imaganation.gans.checkpoint import Run, fingerprint
 from imaganation.gans.feed import Feed, to_bytes
-from imaganation.gans.grids import write_grid
+from imaganation.gans.grids import grid_png
 from imaganation.gans.losses import LossLog
 from imaganation.gans.model import Model, Options
 from imaganation.gans.randomness import reseed, seeded, uniforms
@@ -92,6 +92,10 @@ def training(
             reported_position = position
             continue
 
+        if entering and stepper is not None:
+            # Whatever the interval, a finished round or phase is never trained twice.
+            run.save(out / "checkpoint.pt")
+            saved = time.monotonic()
         reseed(device, seed, "step", step)
         model.begin(move)
         if entering:
@@ -142,12 +146,13 @@ def _take_snapshot(
         for old in sorted(run.snapshots)[: -model.options.snapshots - 1]:
             del run.snapshots[old]
         reseed(model.device, seed, "grid")
-        grid = to_bytes(model.preview(published, *examples))
+        images = to_bytes(model.preview(published, *examples))
         source = "drawn faces" if info.get("drawn") else "real images"
-        description = f"Generated after training on {shown} {source}"
-        write_grid(out / "grids" / f"{shown:09}.png", grid, description)
+        name = f"{shown:09}.png"
+        run.grids[name] = grid_png(images, f"Generated after training on {shown} {source}")
+        write_bytes(out / "grids" / name, run.grids[name])
         if last:
-            write_grid(out / "grid.png", grid, description)
+            write_bytes(out / "grid.png", run.grids[name])
             summary = summarise(model, published, examples[-1])
             progress = {"seed": seed, "steps": run.step, "images_shown": shown}
             earlier = {"snapshots": sorted(run.snapshots)[:-1]}
@@ -156,8 +161,9 @@ def _take_snapshot(
 
 
 def _resume(run: Run, out: Path, say: Callable[[str], None]) -> None:
-    for half_written in [*out.glob(f".*{PARTIAL}"), *out.glob(f"grids/.*{PARTIAL}")]:
+    for half_written in list(out.glob(f".*{PARTIAL}")):
         half_written.unlink()
+    shutil.rmtree(out / "grids", ignore_errors=True)
     if (out / "checkpoint.pt").exists():
         try:
             run.restore(out / "checkpoint.pt")
@@ -165,8 +171,8 @@ def _resume(run: Run, out: Path, say: Callable[[str], None]) -> None:
             say(f"{error} Training starts from the beginning.")
         else:
             say(f"Resuming from the checkpoint at step {run.step:,}.")
-            return
-    shutil.rmtree(out / "grids", ignore_errors=True)
+    for name, png in run.grids.items():
+        write_bytes(out / "grids" / name, png)
 
 
 def _marks(budget: int, spacing: float) -> NDArray[np.int64]:

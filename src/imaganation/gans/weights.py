@@ -1,7 +1,7 @@
 """Files of tensors, which load without running pickled code, and the published weights."""
 
+import errno
 import json
-import pickle
 import zipfile
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -16,6 +16,7 @@ from imaganation.gans.layers import tune
 from imaganation.gans.model import Model, Options, find_model
 
 KIND, VERSION = "weights file", 1
+FOLDER = 0x10
 Snapshots = dict[int, dict[str, Tensor]]
 """States of the published generator, by the number of images shown."""
 
@@ -28,14 +29,22 @@ def save(path: Path, kind: str, version: int, content: dict[str, Any]) -> None:
 
 def load(path: Path, kind: str, version: int) -> dict[str, Any]:
     try:
-        # Torch writes checksums but does not check them.
+        # Torch writes checksums but does not check them, and reads nothing from an entry that
+        # is marked as a folder.
         with zipfile.ZipFile(path) as archive:
-            if archive.testzip():
+            if archive.testzip() or any(e.external_attr & FOLDER for e in archive.infolist()):
                 raise zipfile.BadZipFile
         content = torch.load(path, map_location="cpu", weights_only=True)
     except FileNotFoundError:
         raise InputError(f"{path}: no such file.") from None
-    except (zipfile.BadZipFile, pickle.UnpicklingError, RuntimeError):
+    except OSError as error:
+        # A damaged offset makes an invalid seek. Any other fault is the disk's, and may pass.
+        if error.errno not in (None, errno.EINVAL):
+            raise
+        content = None
+    except MemoryError:
+        raise
+    except Exception:  # The zip reader and the unpickler have many exceptions for bad bytes.
         content = None
     if not isinstance(content, dict) or content.get("kind") != kind:
         raise InputError(f"{path}: damaged, or not a {kind} of imaganation's.")
