@@ -30,10 +30,10 @@ from imaganation.gans.machine import choose_device
 from imaganation.gans.model import find_model
 
 SMALL = {
-    "dcgan": {"width": 16, "batch": 16, "variant": "pytorch"},
-    "wgan": {"width": 16, "batch": 16},
+    "dcgan": {"width": 12, "batch": 16, "variant": "pytorch"},
+    "wgan": {"width": 12, "batch": 16},
     "progan": {"width": 4, "batch": 16},
-    "adagan": {"width": 16, "batch": 16, "variant": "pytorch"},
+    "adagan": {"width": 12, "batch": 16, "variant": "pytorch"},
     "cyclegan": {"width": 16},
 }
 # Time what fills a real run: WGAN past its warm-up, ProGAN at its full size, and AdaGAN's rounds
@@ -113,7 +113,7 @@ def race(kind, options, count, length, seconds):
 
 
 def rehearse(kind, options, tuned, start=0, steps=1):
-    """Losses, gradients and arithmetic per image of some steps, with the weights held still."""
+    """Losses, gradients and images shown in some steps, with the weights held still."""
     torch.manual_seed(0)
     model = kind(options, 64, torch.device("cpu"), tuned=tuned)
     losses, gradients, images = [], [], 0
@@ -124,13 +124,12 @@ def rehearse(kind, options, tuned, start=0, steps=1):
 
     for optimiser in model.optimisers:
         optimiser.step = partial(keep, optimiser)
-    with FlopCounterMode(display=False) as counter:
-        for move in islice(model.schedule(), start, start + steps):
-            model.begin(move)
-            real = torch.rand(kind.domains, move.batch, 3, *[options.resolution] * 2) * 2 - 1
-            losses += model.step(move.kind, *real).values()
-            images += move.batch
-    return torch.stack(losses).detach(), gradients, counter.get_total_flops() / images
+    for move in islice(model.schedule(), start, start + steps):
+        model.begin(move)
+        real = torch.rand(kind.domains, move.batch, 3, *[options.resolution] * 2) * 2 - 1
+        losses += model.step(move.kind, *real).values()
+        images += move.batch
+    return torch.stack(losses).detach(), gradients, images
 
 
 def error(ours, theirs):
@@ -138,12 +137,16 @@ def error(ours, theirs):
 
 
 def multiply_rate():
-    matrix, times = torch.randn(1024, 1024), []
-    for _ in range(20):
+    """That of BLAS or of oneDNN, whichever is higher: on AMD's processors they differ widely."""
+    matrix = torch.randn(1024, 1024)
+    forms = [matrix, matrix.to_mkldnn()] if torch.backends.mkldnn.is_available() else [matrix]
+
+    def seconds(form):
         start = clock(matrix.device)
-        matrix @ matrix
-        times.append(clock(matrix.device) - start)
-    return 2 * 1024**3 / np.median(times)
+        torch.nn.functional.linear(form, form)
+        return clock(matrix.device) - start
+
+    return 2 * 1024**3 / min(np.median([seconds(form) for _ in range(11)]) for form in forms)
 
 
 def main():
@@ -179,11 +182,13 @@ def main():
     if on_cpu:
         few = replace(options, batch=min(options.batch or 4, 4))
         cycle = getattr(options, "critic_steps", 1)
-        ours, theirs = (rehearse(kind, few, tuned, steps=cycle) for tuned in (True, False))
+        with FlopCounterMode(display=False) as counter:
+            ours = rehearse(kind, few, True, steps=cycle)
+        theirs = rehearse(kind, few, False, steps=cycle)
         result["loss_error"] = error(ours[0], theirs[0])
         result["gradient_error"] = max(map(error, ours[1], theirs[1]))
         result["multiply_gflops"] = round((rate := multiply_rate()) / 1e9, 1)
-        result["multiply_share"] = round(tuned * ours[2] / rate, 2)
+        result["multiply_share"] = round(tuned * counter.get_total_flops() / ours[2] / rate, 2)
     lines = (f"{key:<24} {value}" for key, value in result.items())
     print(json.dumps(result) if arguments.json else "\n".join(lines))
 

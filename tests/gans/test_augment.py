@@ -47,10 +47,10 @@ def test_gradients_pass_through(kind):
 def test_real_and_generated_images_are_both_augmented(variant):
     """If one side were not, the generator would learn to paint the augmentation."""
     model, seen = build(variant, augment=["cutout"]), []
-    judge = getattr(model, "critic", None) or model.discriminator
-    judge.register_forward_pre_hook(lambda _, inputs: seen.append((inputs[0] == 0).any().item()))
+    judge = model.critic.layers[0] if variant == "wgan" else model.discriminator
+    judge.register_forward_pre_hook(lambda _, inputs: seen.extend(inputs[0].split(4)))
     *_, move = (move for move in model.schedule() if move.kind != "critic")
     model.begin(move)
     model.step(move.kind, torch.rand(4, 3, 32, 32) + 0.1)
     # The gradient penalty looks at a blend of the two.
-    assert sum(seen) >= len(seen) - (variant == "progan") >= 3
+    assert sum((batch == 0).any() for batch in seen) >= len(seen) - (variant == "progan") >= 3

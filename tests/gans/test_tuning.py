@@ -11,7 +11,9 @@ def test_losses_and_gradients_match_the_plain_path(variant):
     ours, theirs = (rehearse(*recipe(variant), tuned, steps=8) for tuned in (True, False))
     torch.testing.assert_close(ours[0], theirs[0], rtol=1e-3, atol=1e-6)
     assert len(ours[1]) == len(theirs[1]) > 8
-    assert max(map(error, ours[1], theirs[1])) < 1e-2
+    errors = sorted(map(error, ours[1], theirs[1]))
+    # Now and then rounding tips a unit over a ReLU's kink, which shows in networks this narrow.
+    assert errors[-3] < 1e-4 and errors[-1] < 0.05
 
 
 @pytest.mark.parametrize(

@@ -34,12 +34,13 @@ def test_a_budget_that_never_reaches_the_generator_is_refused():
 @pytest.mark.parametrize(("variant", "clipped"), [("wgan", True), ("wgan-penalty", False)])
 def test_all_of_the_critic_is_clipped_before_it_scores(variant, clipped):
     model, largest = build(variant), []
-    model.critic.register_forward_pre_hook(
-        lambda critic, _: largest.append(max(w.abs().max().item() for w in critic.parameters()))
+    weights = list(model.critic.parameters())
+    model.critic.layers[0].register_forward_pre_hook(
+        lambda *_: largest.append(max(w.abs().max().item() for w in weights))
     )
     for _ in range(2):
         model.step("critic", torch.rand(4, 3, 32, 32))
-    assert largest == pytest.approx([0.01] * 4) if clipped else min(largest) > 0.9
+    assert largest == pytest.approx([0.01] * 2) if clipped else min(largest) > 0.9
 
 
 def test_only_the_last_step_of_a_run_moves_the_generator():

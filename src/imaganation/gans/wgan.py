@@ -12,6 +12,7 @@ from torch import Tensor, nn
 
 from imaganation.errors import InputError
 from imaganation.gans.dcgan import DcganGenerator, Discriminator
+from imaganation.gans.layers import Tunable
 from imaganation.gans.model import Losses, Model, Move, Options, frozen, gradient_penalty
 
 CLIP = 0.01
@@ -27,6 +28,21 @@ class WganOptions(Options):
     critic_warmup: int = 25
 
 
+class Critic(Discriminator, Tunable):
+    def gap(self, real: Tensor, fake: Tensor) -> Tensor:
+        """The mean score of `fake` less that of `real`.
+
+        Tuned, each convolution takes both at once, and batch norm still sees them apart.
+        """
+        if not self.tuned:
+            return self(fake).mean() - self(real).mean()
+        x = torch.cat([real, fake])
+        for layer in self.layers:
+            apart = isinstance(layer, nn.BatchNorm2d)
+            x = torch.cat([layer(half) for half in x.chunk(2)]) if apart else layer(x)
+        return x.float().view(2, -1).mean(1).diff()[0]
+
+
 class Wgan(Model):
     Options = WganOptions
 
@@ -40,7 +56,7 @@ class Wgan(Model):
         else:
             norm = nn.BatchNorm2d
             make = partial(self.optimiser, torch.optim.RMSprop, rate=rate or 5e-5)
-        self.critic = self.place(Discriminator(self.options, tensorflow=False, norm=norm))
+        self.critic = self.place(Critic(self.options, tensorflow=False, norm=norm))
         self.for_generator, self.for_critic = make(self.generator), make(self.critic)
         self.generator_steps = sum(move.kind == "both" for move in self.schedule())
         if not self.generator_steps:
@@ -68,11 +84,12 @@ class Wgan(Model):
         (real,) = batches
         with torch.no_grad():
             if not self.options.gradient_penalty:
-                torch._foreach_clamp_min_(list(self.critic.parameters()), -CLIP)
-                torch._foreach_clamp_max_(list(self.critic.parameters()), CLIP)
+                weights = self.for_critic.param_groups[0]["params"]
+                torch._foreach_clamp_min_(weights, -CLIP)
+                torch._foreach_clamp_max_(weights, CLIP)
             fake = self.generator(self.generator.noise(len(real)))
         real, fake = self.augmented(real), self.augmented(fake)
-        losses = {"critic": self.critic(fake).mean() - self.critic(real).mean()}
+        losses = {"critic": self.critic.gap(real, fake)}
         if self.options.gradient_penalty:
             losses["penalty"] = PENALTY * gradient_penalty(self.critic, real, fake)
         self.descend(self.for_critic, losses["critic"] + losses.get("penalty", 0))
