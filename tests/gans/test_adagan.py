@@ -89,7 +89,12 @@ class Toy(Adagan):
         return nn.Sequential(nn.Flatten(), *hidden, nn.Flatten(0))
 
 
-def test_later_rounds_recover_the_mode_that_one_gan_misses(tmp_path):
+class Unboosted(Toy):
+    def draw_weights(self, given):
+        return given
+
+
+def test_a_later_round_recovers_the_mode_that_one_gan_misses(tmp_path):
     modes = torch.tensor([[0.5, 0.5, 0.0], [-0.5, -0.5, 0.0]])
     torch.manual_seed(0)
     points = modes[(torch.arange(500) < 100).long()] + 0.04 * torch.randn(500, 3)
@@ -98,20 +103,29 @@ def test_later_rounds_recover_the_mode_that_one_gan_misses(tmp_path):
         resolution=1,
         variant="pytorch",
         rounds=2,
-        images_shown=64_000,
-        judge_epochs=20,
+        batch=32,
+        images_shown=32_000,
+        judge_epochs=10,
         learning_rate=5e-3,
         average=0.98,
-        snapshot_spacing=0.5,
+        snapshot_spacing=1,
     )
-    *_, run = training(Toy, options, [images], tmp_path, 1, device=CPU, say=lambda line: None)
-    mixture = run.model.publish()
+
+    def trained(kind):
+        out = tmp_path / kind.__name__
+        *_, run = training(kind, options, [images], out, 1, device=CPU, say=lambda line: None)
+        return run.model
 
     def shares(generator):
         made = generator(generator.noise(2000)).flatten(1)
         return (torch.cdist(made, modes) < 0.25).float().mean(0).tolist()
 
-    common, rare = shares(mixture.members[0])
-    assert common > 0.6 and rare < 0.02
-    common, rare = shares(mixture)
-    assert common > 0.3 and rare > 0.1
+    boosted = trained(Toy)
+    common, rare = shares(boosted.publish().members[0])
+    assert common > 0.6 and rare < 0.01
+    # A perfect judge doubles the missed fifth, so that half of the mixture makes up for it.
+    drawn = boosted.draw_weights(torch.ones(500, dtype=torch.float64))
+    assert drawn[:100].sum().item() == pytest.approx(0.4, abs=0.05)
+    common, rare = shares(boosted.publish())
+    assert common > 0.4 and rare > 0.05
+    assert shares(trained(Unboosted).publish())[1] < 0.01
