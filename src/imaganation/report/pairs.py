@@ -9,16 +9,18 @@ from PIL import Image
 
 from imaganation.report.blocks import Block, Figure, Note, Picture, Table
 from imaganation.report.figures import GREY, INK, PALETTE
+from imaganation.report.formats import listed
 from imaganation.report.pairs_words import MEASURES, findings
 
 Summary = dict[str, Any]
 CHANGE = "{estimate:+z.1f}"
 INTERVAL = "{low:+z.1f} to {high:+z.1f}"
+UNEVEN_LOSS = 0.1
 
 
 def paired_blocks(summary: Summary, faces: list[Block]) -> list[Block]:
     """`faces` is the figure of the pairs themselves, which goes after the findings."""
-    blocks: list[Block] = [*findings(summary), *faces]
+    blocks: list[Block] = [*findings(summary), *_uneven_loss(summary), *faces]
     if summary["effects"]:
         effects = pd.DataFrame(summary["effects"])
         blocks += [_against_start(summary), _by_group(summary, effects)]
@@ -35,8 +37,8 @@ def grouping(summary: Summary, voted_in: str | None) -> str:
         return ""
     return (
         "The darker and lighter groups come from measured tone: below and above "
-        f"L* {summary['split']:.0f} on the forehead and lower cheeks, outside the band whose change "
-        "is measured. That is the lightness of skin in a photograph, which lighting moves too."
+        f"L* {summary['split']:.0f} on the forehead and lower cheeks, outside the band whose "
+        "change is measured. That is the lightness of skin in a photograph, which lighting moves."
     )
 
 
@@ -48,6 +50,19 @@ def face_figure(summary: Summary, sheet: Path, caption: str, real_faces: bool) -
         return [Note("The pictures of the pairs are not at hand.")] * bool(summary["effects"])
     with Image.open(sheet) as image:
         return [Picture(f"{summary['name']}-faces", caption, image.convert("RGB"))]
+
+
+def _uneven_loss(summary: Summary) -> list[Block]:
+    """The faces that a change spoils are not a random few, and are often of one group."""
+    statuses = pd.DataFrame(summary["statuses"])
+    tried = statuses[statuses["skin"] != ""].groupby("skin")["pairs"].sum()
+    each = len(summary["seeds"] + summary["failed_seeds"])
+    kept = {row["group"]: row["faces"] for row in summary["effects"] if row["measure"] == "skin"}
+    lost = {group: 1 - kept.get(group, 0) * each / pairs for group, pairs in tried.items()}
+    if not kept or max(lost.values(), default=0) - min(lost.values(), default=0) < UNEVEN_LOSS:
+        return []
+    shares = listed(f"{share:.0%} of the {group} faces" for group, share in lost.items())
+    return [Note(f"No change could be measured for {shares}. They may have changed otherwise.")]
 
 
 def _against_start(summary: Summary) -> Figure:
@@ -138,7 +153,7 @@ def _effect_tables(summary: Summary, effects: pd.DataFrame) -> list[Block]:
         *tables,
         Table(
             f"{name}-shades",
-            f"The paper's count: pairs whose nearest shade got lighter, stayed or got darker{each}.",
+            f"The paper's count: pairs whose nearest shade is lighter, the same or darker{each}.",
             pd.DataFrame(summary["shades"]),
         ),
         Table(

@@ -50,8 +50,8 @@ def _sentences(summary: dict[str, Any]) -> Iterator[Block]:
             yield Note(f"Too few faces could be measured to compare {name} with the real set.")
             continue
         yield fill(
-            "The faces of {generator} have a mean L* of {generated:.1f}, against {real:.1f} for the "
-            "real ones (difference {low:+z.1f} to {high:+z.1f}). ",
+            "The faces of {generator} have a mean L* of {generated:.1f}, against {real:.1f} for "
+            "the real ones (difference {low:+z.1f} to {high:+z.1f}). ",
             rows[name, "mean"],
         ) + fill(
             "{generated:pct} of them are as dark as the darkest {real:pct} of the real faces "

@@ -48,6 +48,11 @@ def _warnings(summary: dict[str, Any]) -> Iterator[str]:
             f"On average {source['filled']:.0%} of a source crop lies outside its photograph, and "
             "CycleGAN can learn to tell the domains by that. Raise `faces.zoom`."
         )
+    if source.get("crop") == "paper":
+        yield (
+            "The paper's crop adds margins of a fixed number of pixels, so it frames faces of "
+            "different sizes differently, and CycleGAN can learn that. Use `faces.crop: aligned`."
+        )
     if summary["failed_seeds"] and summary["seeds"]:
         yield (
             f"Left out: seed {listed(summary['failed_seeds'])}, whose translations are mostly not "

@@ -1,12 +1,14 @@
 """Groups of faces, from a column of the user's table."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from imaganation.errors import InputError
 from imaganation.files import digest
 from imaganation.labels.records import FILE_COLUMNS, match_rows
 from imaganation.study.config.questions import fold
 from imaganation.tables import BLANKS, Table, column_name
+from imaganation.tone.matching import EXTENSIONS
 from imaganation.tone.paired import DARKER, LIGHTER
 from imaganation.votes import CANT_TELL
 
@@ -19,13 +21,22 @@ FLAGS = {"1": "yes", "+1": "yes", "1.0": "yes", "-1": "no", "-1.0": "no"}
 
 def rows_by_name(table: Table, names: Iterable[str]) -> dict[str, list[int]]:
     """The rows of `table` that describe each of the files called `names`."""
-    if table.first_of(FILE_COLUMNS) is None:
+    column = table.first_of(FILE_COLUMNS)
+    if column is None:
         raise InputError(f"{table.path}: no column named file.")
     by_id = {digest(name)[:16]: name for name in names}
+    # CelebA's PNG edition shares the JPEG edition's tables, and phones convert HEIC on export.
+    present = set(map(_last_part, by_id.values()))
+    cells = (row[column] for row in table.rows)
+    rows = [{column: c if _last_part(c) in present else EXTENSIONS.sub("", c)} for c in cells]
     found: dict[str, list[int]] = {}
-    for index, id in match_rows(table, by_id.items()):
+    for index, id in match_rows(replace(table, rows=rows), by_id.items()):
         found.setdefault(by_id[id], []).append(index)
     return found
+
+
+def _last_part(name: str) -> str:
+    return name.replace("\\", "/").rpartition("/")[2].casefold()
 
 
 def read_column(table: Table, rows: dict[str, list[int]], column: str) -> dict[str, str]:

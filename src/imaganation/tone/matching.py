@@ -10,7 +10,9 @@ from imaganation.errors import InputError
 from imaganation.folders import image_files
 
 # Only these are taken off a name: in `dr.smith`, the part after the dot is no extension.
-EXTENSIONS = re.compile(r"(\.(jpe?g|jpe|jfif|png|hei[cf]|hif|avif|webp|tiff?|bmp|gif|mpo|dng))+$")
+EXTENSIONS = re.compile(
+    r"(\.(jpe?g|jpe|jfif|png|hei[cf]|hif|avif|webp|tiff?|bmp|gif|mpo|dng))+$", re.IGNORECASE
+)
 # A phone saves a live photo's film under the name of its still.
 FILMS = {".mov", ".mp4"}
 

@@ -7,6 +7,7 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from imaganation.faces import Face, face_in_crop, find_face
+from imaganation.tone.align import fitted, likeness_of, same_frame
 from imaganation.tone.measure import MEASURED, NO_FACE, Tone, look_at, read_tone, skin_in
 from imaganation.tone.palette import MONK, Palette
 from imaganation.tone.view import SIDE, Mask, Patches, Placement, View, as_points, place_to_match
@@ -49,14 +50,15 @@ def measure_pair(before: Image.Image, after: Image.Image, palette: Palette = MON
     if face is None:
         return unmeasured(f"before: {NO_FACE}")
     first, patches = look_at(before, face)
-    second = _same_frame(first, before, after)
-    likeness = _likeness(first, second, patches.head)
+    second = same_frame(first, before, after)
+    likeness = likeness_of(first, second, patches.head)
     left, top, right, bottom = np.multiply(face.box, after.width / before.width).tolist()
     other = replace(face, image=after, box=(left, top, right, bottom))
     if likeness < SAME_FRAME:
         if moved := find_face(after):
             found = View.of(after, place_to_match(patches.marks, as_points(moved.landmarks)))
-            if likeness < RECOGNISABLE or _likeness(first, found, patches.head) > likeness:
+            found = fitted(first, found, after, patches.head)
+            if likeness < RECOGNISABLE or likeness_of(first, found, patches.head) > likeness:
                 second, other = found, moved
         elif likeness < RECOGNISABLE:
             return unmeasured(f"after: {NO_FACE}")
@@ -70,24 +72,10 @@ def measure_translation(
     if face is None:
         return unmeasured(f"before: {NO_FACE}")
     first, patches = look_at(crop, face)
-    pair = _compare(first, _same_frame(first, crop, translated), patches, palette)
+    pair = _compare(first, same_frame(first, crop, translated), patches, palette)
     if not pair.row["status"].startswith("before") and face_in_crop(translated) is None:
         return replace(unmeasured(f"after: {NO_FACE}"), places=pair.places)
     return pair
-
-
-def _same_frame(first: View, before: Image.Image, after: Image.Image) -> View:
-    ratio = after.width / before.width
-    return View.of(after, Placement(first.placement.scale * ratio, first.placement.shift * ratio))
-
-
-def _likeness(first: View, second: View, head: Mask) -> float:
-    """The correlation of the two faces' edges, which a change of tone hardly moves."""
-    shared = head & first.inside & second.inside
-    if shared.sum() < (head & first.inside).sum() / 2:
-        return 0.0
-    one, other = (np.array(np.gradient(v.lab[..., 0]))[:, shared].ravel() for v in (first, second))
-    return float(one @ other / max(np.linalg.norm(one) * np.linalg.norm(other), 1e-9))
 
 
 def _compare(first: View, second: View, patches: Patches, palette: Palette) -> Pair:

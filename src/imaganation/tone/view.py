@@ -20,7 +20,7 @@ BETWEEN_EYES = 48 + 40j
 
 @dataclass(frozen=True)
 class Placement:
-    """Where the view lies in a photograph: its point z shows the photograph's `scale * z + shift`."""
+    """Where the view lies in a photograph: its point z shows the point `scale * z + shift`."""
 
     scale: complex
     shift: complex

@@ -78,6 +78,7 @@ def prepare_source(
         "split": None if settings.skin else split,
         "identities": bool(catalogue.identities),
         "dropped": dict(sorted(cropper.dropped.items())),
+        "crop": faces.crop,
         "filled": _mean(crop.filled for crop in train.values()),
     }
     write_json(out / SUMMARY, summary | info)
