@@ -36,7 +36,7 @@ def test_a_value_changed_and_changed_back_costs_only_a_copy(study):
     status = study.run("imaganation", "status")
     assert re.search(r"compare +stats/comparison +\d+ (s|min) +stats.alpha: 0.05 → 0.2\n", status)
     # Asked for by name, the old report must not pass for the new one.
-    expected = {"compare": 1, "report_page": 1, "publish": 1}
+    expected = {"compare": 1, "compare_tones": 1, "report_page": 1, "publish": 1}
     assert study.would_run("results/report.html") == expected
     study.run("imaganation", "run")
     assert (study / "results/comparison.csv").read_bytes() != before
@@ -94,11 +94,12 @@ def test_clean_removes_unused_results_but_never_crawls_or_votes(study):
     assert (study / "votes/kept.csv").exists()
 
 
-@pytest.mark.parametrize("lost", ["weights.pt", "."])
+@pytest.mark.parametrize("lost", ["weights.pt", "grids", "."])
 def test_a_deleted_result_is_made_again(study, monkeypatch, lost):
     path = study.one("gans/dcgan/seed-2/*") / lost
     shutil.rmtree(path) if path.is_dir() else path.unlink()
     rules, why = study.would_run(), causes(study, monkeypatch)
-    assert (rules["train"], rules["sample"]) == (1, 1)
+    assert (rules["train"], rules["sample"], rules["compare"]) == (1, 1, 1)
+    assert len(why) == rules.total() - rules["publish"]
     assert why["gans/dcgan/seed-2"][0].endswith("is missing")
     assert why["images/samples/dcgan/seed-2"] == ["follows gans/dcgan/seed-2"]

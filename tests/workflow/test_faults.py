@@ -14,12 +14,17 @@ from tests.studies import wait_until
 TRAIN = ["snakemake", "--cores", "1", "all_gans"]
 
 
+def heed_ctrl_c():
+    """A shell that starts the tests in the background has them ignore it."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
 def start_training(study, log):
     """A run with one job, held still just after its first checkpoint; and that job's process."""
-    dcgan = {"seeds": [7], "images_shown": 1600, "checkpoint_seconds": 0}
+    dcgan = {"seeds": [7], "images_shown": 480, "checkpoint_seconds": 0}
     study.change(gans={"dcgan": dcgan})
     with log.open("w") as file:
-        run = study.start(*TRAIN, stdout=file, start_new_session=True)
+        run = study.start(*TRAIN, stdout=file, start_new_session=True, preexec_fn=heed_ctrl_c)
     wait_until(lambda: run.poll() is not None or any(seed(study).glob("*/checkpoint.pt")))
     children = psutil.Process(run.pid).children(recursive=True)
     [job] = [child for child in children if "train.py" in "".join(child.cmdline()[1:2])]

@@ -21,28 +21,37 @@ class Pending:
     """How long this step, or failing that its nearest kin, took last time."""
 
 
+def to_redo(plan: Plan) -> dict[str, list[str]]:
+    """The keys of finished steps that must run again all the same, each with its causes.
+
+    Such a step has lost a file, or what it read is to be remade, and may come out otherwise.
+    """
+    redo: dict[str, list[str]] = {}
+    missing = {key for key, step in plan.steps.items() if not step.record.exists()}
+    for key, step in plan.steps.items():
+        if key not in missing:
+            makers = [plan.maker(path) for path in step.needs()]
+            remade = [f"follows {m.place}" for m in makers if m.key in missing or m.key in redo]
+            if causes := [f"{path} is missing" for path in _lost_outputs(step)] or remade[:1]:
+                redo[key] = causes
+    return redo
+
+
 def pending(plan: Plan) -> list[Pending]:
     last = Plan.read(MANIFEST).steps.values() if MANIFEST.exists() else []
     published = {step.place: step for step in last}
-    waiting: dict[str, Pending] = {}
+    waiting, redo = [], to_redo(plan)
     for step in plan.steps.values():
-        after = list(dict.fromkeys(plan.maker(path).key for path in step.needs()))
-        remade = [waiting[key].step for key in after if key in waiting]
-        done = step.record.exists()
-        lost = _lost_outputs(step) if done else []
-        # A step that is done runs again only if it has lost a file, or what it read is remade.
-        if done and not lost and not remade:
+        if step.record.exists() and step.key not in redo:
             continue
         record = _last_record(step, published.get(step.place))
-        if done:
-            causes = [f"{path} is missing" for path in lost] or [f"follows {remade[0].place}"]
-        else:
-            causes = list(_causes(step, Step(**record["step"]) if record else None, plan))
+        before = Step(**record["step"]) if record else published.get(step.place)
+        causes = redo.get(step.key) or list(_causes(step, before, plan))
         if len(causes) > MAX_CAUSES:
             causes[MAX_CAUSES:] = [f"and {len(causes) - MAX_CAUSES} more"]
         kin = record or _record_of_kin(step, published)
-        waiting[step.key] = Pending(step, causes, kin["seconds"] if kin else None)
-    return list(waiting.values())
+        waiting.append(Pending(step, causes, kin["seconds"] if kin else None))
+    return waiting
 
 
 def _lost_outputs(step: Step) -> list[str]:

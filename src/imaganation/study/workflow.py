@@ -4,7 +4,7 @@ import os
 import shlex
 import shutil
 import sys
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -42,9 +42,10 @@ class Study:
         controller: bool,
         dry_run: bool,
         use_conda: bool,
-        ancient: Callable[[list[str]], Any],
+        ancient: Callable[[str], Any],
     ) -> None:
         self._ancient = ancient
+        self._redo: set[str] = set()
         with _without_traceback():
             if controller:
                 self._freeze(overrides, dry_run)
@@ -57,6 +58,7 @@ class Study:
     def _freeze(self, overrides: Mapping[str, Any], dry_run: bool) -> None:
         from imaganation.study import load_config
         from imaganation.study.plan import freeze, make_plan
+        from imaganation.study.status import to_redo
 
         if _disk_is_full():
             raise ImaganationError(DISK_FULL)
@@ -64,6 +66,7 @@ class Study:
         os.environ[PLAN_VARIABLE] = str(freeze(plan))
         if not dry_run:
             control.wait_for_leftover_jobs()
+        self._redo = set(to_redo(plan))
 
     def start(self) -> None:
         with _without_traceback():
@@ -79,14 +82,15 @@ class Study:
     def given(self, name: str) -> Lookup:
         """An input function: the files under `name` in the job's step, with their records.
 
-        A key already stands for all that went into a file, so its age must never cause a rerun.
+        A finished step that must run again gets the plan as well, which is newer than its outputs.
         """
 
         def files(wildcards: Any) -> Any:
             paths = self.plan.steps[wildcards.key].needs(name)
             makers = [self.plan.maker(path) for path in paths]
             named = [path for path, step in zip(paths, makers, strict=True) if path != step.folder]
-            return self._ancient(list(dict.fromkeys([*named, *(str(s.record) for s in makers)])))
+            made = self._ageless(dict.fromkeys([*named, *(str(s.record) for s in makers)]))
+            return [*made, str(self._file)] if wildcards.key in self._redo else made
 
         return files
 
@@ -96,14 +100,19 @@ class Study:
 
     def outputs(self, rules: Any, *names: str) -> Any:
         """Every declared output of the plan's steps under the rules named, or under all."""
-        return self._ancient(
-            [
-                step / Path(output).name
-                for step in self.plan.steps.values()
-                if not names or step.rule in names
-                for output in getattr(rules, step.rule).output
-            ]
+        return self._ageless(
+            step / Path(output).name
+            for step in self.plan.steps.values()
+            if not names or step.rule in names
+            for output in getattr(rules, step.rule).output
         )
+
+    def _ageless(self, paths: Iterable[str]) -> list[Any]:
+        """A key already stands for all that went into a file, so its age must never cause a rerun.
+
+        Snakemake does not pass a rerun on through such a file, so a redone step's stay plain.
+        """
+        return [p if self.plan.maker(p).key in self._redo else self._ancient(p) for p in paths]
 
     def outdated(self) -> list[str]:
         """A file newer than the stable names while they hold another plan's results.
