@@ -9,10 +9,11 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from imaganation.errors import InputError, nearest
+from imaganation.files import file_sha256
 from imaganation.provenance.chain import Audit, is_rule, some
 from imaganation.provenance.record import read_record
-from imaganation.provenance.stored import Record, is_model
-from imaganation.provenance.tolerance import departure, is_comparable
+from imaganation.provenance.stored import Record
+from imaganation.provenance.tolerance import departure, is_comparable, tolerance_of
 from imaganation.study.layout import PLAN_VARIABLE, STAGE_FOLDERS, STATE, script_of
 from imaganation.study.steps import Plan, Step
 
@@ -65,20 +66,20 @@ def _recompute(audit: Audit, folder: Path, scratch: Path) -> str:
     if error := _run(record, scratch / "plan.json", out):
         audit.problems.append(f"{folder}: cannot be recomputed. {error}")
         return ""
-    again, trained = read_record(out), is_model(record)
+    again, tolerance = read_record(out), tolerance_of(record)
     old, new = record["outputs"], again["outputs"]
     names = [name for name in sorted(old.keys() | new.keys()) if old.get(name) != new.get(name)]
     other, unchecked = _other_setup(record, again), []
     for name in names:
-        if other and not is_comparable(name, trained):
+        if other and not is_comparable(name, tolerance):
             unchecked.append(name)
         elif name not in old or name not in new:
             audit.problems.append(f"{folder / name}: made by only one of the two runs.")
         elif not other:
             audit.problems.append(f"{folder / name}: differs when recomputed on the same set-up.")
-        elif not (folder / name).exists():
-            audit.problems.append(f"{folder / name}: differs when recomputed, and is not here.")
-        elif how := departure(folder / name, out / name, trained):
+        elif not (folder / name).exists() or file_sha256(folder / name) != old[name]:
+            audit.problems.append(f"{folder / name}: differs when recomputed, and is damaged.")
+        elif how := departure(folder / name, out / name, tolerance):
             audit.problems.append(f"{folder / name}: beyond the tolerance when recomputed: {how}.")
     if not names:
         return "identical"

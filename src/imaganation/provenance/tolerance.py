@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 from itertools import zip_longest
 from pathlib import Path
 
@@ -12,38 +13,56 @@ from numpy.typing import ArrayLike
 from PIL import Image
 
 from imaganation.imageset import read_images
-from imaganation.provenance.stored import SET, kind_of
+from imaganation.provenance.sharing import TABLE_RULES
+from imaganation.provenance.stored import SET, Record, is_model, kind_of
 
-RELATIVE, ABSOLUTE = 1e-4, 1e-6
 # Of the largest element: a vector's small elements carry the rounding of its large ones.
 VECTORS = 1e-2
 PIXEL_LEVELS = 2
-# Adversarial training magnifies a rounding error until the weights have nothing in common.
-FIRST_LOSSES = 0.05
 DECIMAL = re.compile(r"(?<![\w.])(-?\d+(?:\.\d+(?:e[-+]?\d+)?|e-\d+))(?![\w.])")
 
 
-def is_comparable(name: str, trained: bool) -> bool:
-    if trained:
+@dataclass(frozen=True)
+class Tolerance:
+    relative: float
+    absolute: float
+
+    def allows(self, old: ArrayLike, new: ArrayLike) -> bool:
+        return np.allclose(new, old, self.relative, self.absolute, equal_nan=True)
+
+
+# What comes from pixels is computed in single precision.
+MEASURED = Tolerance(1e-4, 1e-6)
+STATISTICS = Tolerance(1e-4, 1e-12)
+# Adversarial training magnifies a rounding error until the weights have nothing in common, so only
+# the first line of losses is compared.
+TRAINING = Tolerance(0.05, 0.05)
+
+
+def tolerance_of(record: Record) -> Tolerance:
+    if is_model(record):
+        return TRAINING
+    return STATISTICS if record["step"]["rule"] in TABLE_RULES else MEASURED
+
+
+def is_comparable(name: str, tolerance: Tolerance) -> bool:
+    if tolerance is TRAINING:
         return name == "losses.csv"
     return Path(name).suffix in (".parquet", ".csv", ".json", ".png")
 
 
-def departure(old: Path, new: Path, trained: bool = False) -> str | None:
+def departure(old: Path, new: Path, tolerance: Tolerance = MEASURED) -> str | None:
     """What in `new` lies beyond the tolerance, if anything."""
     if kind_of(old) == SET:
         return next(_in_sets(old, new), None)
     if old.suffix == ".parquet":
-        return next(_in_tables(pq.read_table(old), pq.read_table(new)), None)
+        return next(_in_tables(pq.read_table(old), pq.read_table(new), tolerance), None)
     if old.suffix == ".png":
         with Image.open(old) as first, Image.open(new) as second:
             return None if _alike(first, second) else "its pixels differ"
-    lines = [path.read_text("utf-8").splitlines()[: 2 if trained else None] for path in (old, new)]
-    return next(_in_lines(lines[0], lines[1], FIRST_LOSSES if trained else None), None)
-
-
-def _close(old: ArrayLike, new: ArrayLike, loose: float | None = None) -> bool:
-    return np.allclose(new, old, loose or RELATIVE, loose or ABSOLUTE, equal_nan=True)
+    count = 2 if tolerance is TRAINING else None
+    lines = [path.read_text("utf-8", "replace").splitlines()[:count] for path in (old, new)]
+    return next(_in_lines(lines[0], lines[1], tolerance), None)
 
 
 def _alike(old: Image.Image, new: Image.Image) -> bool:
@@ -59,14 +78,14 @@ def _in_sets(old: Path, new: Path) -> Iterator[str]:
             yield f"image {first.id} differs by more than {PIXEL_LEVELS} levels"
 
 
-def _in_tables(old: pa.Table, new: pa.Table) -> Iterator[str]:
+def _in_tables(old: pa.Table, new: pa.Table, tolerance: Tolerance) -> Iterator[str]:
     if old.column_names != new.column_names or len(old) != len(new):
         yield "it has other rows or columns"
         return
     for name in old.column_names:
         first, second = old[name], new[name]
         if pa.types.is_floating(first.type) and pa.types.is_floating(second.type):
-            same = _close(first.to_numpy(), second.to_numpy())
+            same = tolerance.allows(first.to_numpy(), second.to_numpy())
         elif pa.types.is_floating(getattr(first.type, "value_type", pa.null())):
             then, now = (column.combine_chunks().flatten().to_numpy() for column in (first, second))
             limit = VECTORS * np.abs(then).max(initial=0)
@@ -77,11 +96,11 @@ def _in_tables(old: pa.Table, new: pa.Table) -> Iterator[str]:
             yield f"column {name} differs"
 
 
-def _in_lines(old: list[str], new: list[str], loose: float | None) -> Iterator[str]:
+def _in_lines(old: list[str], new: list[str], tolerance: Tolerance) -> Iterator[str]:
     """Decimal numbers may move. Counts, names and verdicts may not."""
     for number, pair in enumerate(zip_longest(old, new, fillvalue=""), 1):
         first, second = map(DECIMAL.split, pair)
-        if first[::2] != second[::2] or not _close(
-            [float(text) for text in first[1::2]], [float(text) for text in second[1::2]], loose
+        if first[::2] != second[::2] or not tolerance.allows(
+            [float(text) for text in first[1::2]], [float(text) for text in second[1::2]]
         ):
             yield f"line {number} differs"

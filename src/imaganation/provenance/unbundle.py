@@ -143,4 +143,5 @@ def remerge(audit: Audit) -> Iterator[str]:
         ]
         if rows[0] != rows[1]:
             audit.problems.append(f"{files[1]}: not the labels that its votes give.")
-        yield f"Merged the votes of {folder} again: {'identical' if rows[0] == rows[1] else 'FAILED'}"
+        verdict = "identical" if rows[0] == rows[1] else "FAILED"
+        yield f"Merged the votes of {folder} again: {verdict}"

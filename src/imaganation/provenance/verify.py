@@ -10,7 +10,7 @@ from imaganation.errors import InputError
 from imaganation.exclusions import Exclusions
 from imaganation.files import file_sha256
 from imaganation.folders import visible_files
-from imaganation.provenance.chain import Audit, check_steps, note_amendments, note_drift
+from imaganation.provenance.chain import Audit, check_steps, note_amendments, note_drift, some
 from imaganation.provenance.private import PRIVATE
 from imaganation.provenance.record import is_private
 from imaganation.provenance.stored import (
@@ -105,10 +105,16 @@ def _explain_staleness(audit: Audit, plan: Plan, published: bool) -> None:
         )
     # `pending` trusts the records and the manifest, and damage to those is reported already.
     with suppress(ValueError, KeyError, TypeError, AttributeError):
+        unmade = []
         for job in pending(plan):
-            if causes := [cause for cause in job.causes if not cause.startswith("follows ")]:
-                place = RESULTS / job.step.place
+            place = RESULTS / job.step.place
+            causes = [cause for cause in job.causes if not cause.startswith("follows ")]
+            if causes == ["is new"]:
+                unmade.append(str(place))
+            elif causes:
                 audit.problems.append(f"{place}: stale ({'; '.join(causes)}).")
+        if unmade:
+            audit.problems.append(f"{some(unmade)}: not made yet.")
 
 
 def _check_exclusions(audit: Audit) -> None:

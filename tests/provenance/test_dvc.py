@@ -1,0 +1,121 @@
+import json
+import os
+import random
+from contextlib import chdir
+
+import pandas as pd
+import pytest
+import yaml
+
+from imaganation.study.layout import STAGE_FOLDERS, WORKFLOW
+from tests.provenance.s3 import BUCKET, s3_server
+from tests.provenance.support import (
+    cast_votes,
+    cli,
+    copy_of,
+    files_in,
+    flip_a_byte,
+    holding,
+    private_rows,
+)
+from tests.provenance.versions import clone, commit, data_of, isolated
+
+pytestmark = pytest.mark.xdist_group("dvc")
+
+
+@pytest.fixture(scope="module")
+def origin(finished, tmp_path_factory):
+    """The finished study, committed and pushed to a directory."""
+    home = tmp_path_factory.mktemp("dvc")
+    with isolated(home):
+        study = copy_of(finished, home / "origin")
+        study.run("dvc", "remote", "add", "--default", "shelf", home / "remote")
+        assert "Nothing to be done" in study.run("dvc", "repro")
+        commit(study, "Run the study")
+        study.run("dvc", "push")
+        yield study
+
+
+def test_one_stage_covers_every_result_and_leaves_the_dag_to_snakemake(finished):
+    [stage] = yaml.safe_load((WORKFLOW / "dvc.yaml").read_text())["stages"].values()
+    outputs = {
+        name: flags for out in stage["outs"] + stage["metrics"] for name, flags in out.items()
+    }
+    assert "deps" not in stage and all(flags["persist"] for flags in outputs.values())
+    made = {path.name for path in (finished / "results").iterdir()} | set(STAGE_FOLDERS)
+    assert {"votes", "cache", *(f"results/{name}" for name in made)} == outputs.keys()
+
+
+def test_neither_git_nor_the_remote_holds_a_persons_address(origin):
+    assert origin.run("git", "status", "--porcelain") == ""
+    tracked = origin.run("git", "ls-files").split()
+    assert "dvc.lock" in tracked
+    assert not [
+        name for name in tracked if name.startswith(("results", "private", "votes", "logs"))
+    ]
+    addresses = set(private_rows(origin.folder)[["origin", "profile"]].to_numpy().flat) - {""}
+    assert holding(origin / "results", addresses)
+    assert holding(origin / "../remote", addresses) == []
+
+
+def test_a_clone_is_up_to_date_changes_cheaply_and_goes_back(origin, tmp_path):
+    study, first = clone(origin, tmp_path / "clone"), data_of(origin)
+    study.run("dvc", "pull")
+    assert data_of(study) == first
+    rng = random.Random(0)
+    for path in files_in(study / "results"):
+        os.utime(path, (when := rng.uniform(1e9, 1.7e9), when))
+    assert not study.would_run()
+
+    study.change(stats={"alpha": 0.01})
+    assert set(study.would_run()) == {"compare", "compare_tones", "report_page", "publish"}
+    cast_votes(study.folder, ["ada", "ben", "cy"])
+    output = study.run("dvc", "repro")
+    assert "rule compare:" in output and "rule train:" not in output and "rule crawl:" not in output
+    assert pd.read_csv(study / "results/labels.csv")["hair.people"].count() == 4
+    params = json.loads(study.run("dvc", "params", "diff", "--json"))["config.yaml"]
+    assert {name: (p["old"], p["new"]) for name, p in params.items()} == {
+        "stats.alpha": (0.05, 0.01)
+    }
+    metrics = json.loads(study.run("dvc", "metrics", "diff", "--json"))["results/metrics.json"]
+    low = metrics["dcgan/hair/long/simulated raters/low"]
+    assert low["new"] < low["old"]
+    commit(study, "Be stricter, and add votes")
+
+    second = data_of(study)
+    for revision, data in ("HEAD~1", first), ("main", second):
+        study.run("git", "checkout", revision)
+        study.run("dvc", "checkout")
+        assert data_of(study) == data
+        with chdir(study.folder):
+            cli("verify")
+        if data is first:
+            assert not study.would_run()
+
+
+def test_an_s3_remote_carries_the_study(origin, tmp_path):
+    study = clone(origin, tmp_path / "clone")
+    with s3_server() as (address, client):
+        remote = f"['remote \"s3\"']\nurl = s3://{BUCKET}/dvc\nendpointurl = {address}\n"
+        for one in origin, study:
+            (one / ".dvc/config.local").write_text(remote)
+        origin.run("dvc", "push", "--remote", "s3")
+        stored = client.list_objects_v2(Bucket=BUCKET)["KeyCount"]
+        assert stored == len(files_in(origin / "../remote/files"))
+        study.run("dvc", "pull", "--remote", "s3")
+    assert data_of(study) == data_of(origin)
+    with chdir(study.folder):
+        cli("verify")
+
+
+@pytest.mark.slow
+def test_damage_is_never_locked_and_checkout_mends_it(origin, tmp_path):
+    study = origin.copy(tmp_path / "study")
+    locked = (study / "dvc.lock").read_text()
+    flip_a_byte(weights := study.one("gans/dcgan/seed-1/*/weights.pt"))
+    assert "weights.pt: changed since" in study.run("dvc", "repro", status=255)
+    assert (study / "dvc.lock").read_text() == locked
+    study.run("dvc", "checkout", "--force")
+    assert weights.read_bytes() == origin.one("gans/dcgan/seed-1/*/weights.pt").read_bytes()
+    assert len(list(study.folder.glob("results/crawls/*/*/images.private.parquet"))) == 2
+    study.run("imaganation", "verify")
