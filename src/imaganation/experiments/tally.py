@@ -62,7 +62,7 @@ def tally(real: Arm, trials: Sequence[Trial], minority: Minority, judge: Path, o
         source, recorded = judged(read_index(trial.source)), minority.split(trial.source)
         for shown, part in _by_snapshot(load(trial.arm)):
             index, own = part.index, part[part.index["inside"]]
-            copies = likeness.of(part.thumbnails, index)[1]
+            copies = likeness.of(part.thumbnails, index.assign(image=index["sha256"]))[1]
             rows.append(
                 {
                     **trial.condition,
