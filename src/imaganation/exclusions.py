@@ -71,7 +71,7 @@ def _hashes(table: Table, column: str) -> frozenset[str]:
             continue
         if not (match := re.fullmatch(rf"([0-9a-f]{{{DIGITS[column]}}})(-\d+)?", cell.lower())):
             raise InputError(
-                f"{where}: the {column} '{cell[:80]}' is not {DIGITS[column]} hexadecimal digits. "
+                f"{where}: the {column} {cell[:80]!r} is not {DIGITS[column]} hexadecimal digits. "
                 "If a spreadsheet or a merge changed it, restore it from git. "
                 "`imaganation forget` adds rows."
             )
