@@ -73,6 +73,7 @@ def test_a_minority_that_is_drawn_worse_is_among_the_findings(tmp_path):
 
 def test_a_correction_says_what_it_assumes(made):
     found = results(made.generator("gan", 1000, HALVED).record().machine(0.1, 0.05))
+    assert "an estimated" in cards(found)["gan"]
     assert "errs on samples as on real faces" in cards(found)["gan"]
     assert any("assumes" in line for line in limits(found).blocks[0].items)
 

@@ -48,7 +48,8 @@ def _blur(results: Results) -> Iterator[Block]:
     yield (
         "Generated faces are often softer than photographs, and a labeller errs more on soft "
         "images. Real faces were blurred to each generator's sharpness and labelled again. Any "
-        "change here comes from poor quality alone."
+        "change here comes from poor quality alone. For a generator that is as sharp as the real "
+        "faces, nothing is blurred."
     )
     yield Table(
         "blur",

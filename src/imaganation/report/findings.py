@@ -20,8 +20,8 @@ OPENINGS = {
     "inconclusive": "This study cannot say whether {generator} changed the skew",
 }
 SHARES = (
-    ": {generated_share:pct} of its faces were perceived as “{class}”, against {real_share:pct} of "
-    "its training faces, a change of {difference:points} percentage points "
+    ": {estimated}{generated_share:pct} of its faces were perceived as “{class}”, against "
+    "{real_share:pct} of its training faces, a change of {difference:points} percentage points "
     "({level} interval {low:points} to {high:points})"
 )
 EXPLANATIONS = {
@@ -65,6 +65,7 @@ def _finding(results: Results, generator: str, question: str) -> Finding:
         text = "There are no labels to compare yet. “What is missing”, below, says how to get them."
         return Finding(title, "waiting", text)
     row = {**found[0], "level": results.level}
+    row["estimated"] = "" if row["method"] == "counted" else "an estimated "
     if pd.isna(row["difference"]):
         side = "generated" if row["real_total"] else "real"
         text = f"Nothing can be compared: every labelled {side} face was labelled “can't tell”."
@@ -180,5 +181,8 @@ def _by_seed(results: Results, question: str) -> Iterator[Figure]:
         width=charts.WIDTH + 30,
         height=44 * len(sets),
     )
-    caption = f"The minority's share in each training. Bars are {results.level} intervals."
+    caption = (
+        f"The minority's share in each training. Bars are {results.level} intervals of each "
+        "share, and can overlap even where the change is clear."
+    )
     yield Figure(f"seeds-{question}", caption, chart)
