@@ -13,16 +13,16 @@ gans:
   dcgan:
     seeds: [1, 2, 3]
     variant: pytorch
-    width: 16
-    batch: 32
-    images_shown: 50000
-    learning_rate: 0.0005
+    width: 12
+    batch: 16
+    images_shown: 24000
+    learning_rate: 0.001
     average: 0.99
     flips: true
 
 samples:
-  count: 400
-  snapshot_count: 150
+  count: 300
+  snapshot_count: 100
 
 questions:
   gender:
