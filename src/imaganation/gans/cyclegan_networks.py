@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional
 
+from imaganation.gans.cyclegan_winograd import convolve_mirrored
 from imaganation.gans.feed import to_bytes, to_floats
 from imaganation.gans.layers import Conv, Tunable
 
@@ -15,6 +16,8 @@ from imaganation.gans.layers import Conv, Tunable
 SMALL_MAP = 2**13
 # From this many channels, the critic's few positions are better served by matrix products.
 WIDE = 128
+# From this many channels, the multiplications that Winograd saves outweigh its transforms.
+WINOGRAD = 256
 
 
 class InstanceNorm(nn.Module, Tunable):
@@ -51,9 +54,18 @@ def _normed(layer: nn.Module) -> list[nn.Module]:
     return [layer, InstanceNorm(), nn.ReLU(inplace=True)]
 
 
-def _mirrored(inputs: int, outputs: int, kernel: int) -> nn.Conv2d:
-    # Wherever a norm follows, it would cancel a bias, so there is none.
-    return nn.Conv2d(inputs, outputs, kernel, 1, kernel // 2, bias=False, padding_mode="reflect")
+class Mirrored(nn.Conv2d, Tunable):
+    def __init__(self, inputs: int, outputs: int, kernel: int) -> None:
+        # Wherever a norm follows, it would cancel a bias, so there is none.
+        super().__init__(
+            inputs, outputs, kernel, 1, kernel // 2, bias=False, padding_mode="reflect"
+        )
+
+    def forward(self, x: Tensor) -> Tensor:
+        fits = self.kernel_size == (3, 3) and x.shape[2] % 2 == x.shape[3] % 2 == 0
+        if self.tuned and x.is_cpu and fits and self.in_channels >= WINOGRAD:
+            return convolve_mirrored(x, self.weight)
+        return super().forward(x)
 
 
 def _initialise(network: nn.Module) -> None:
@@ -63,7 +75,7 @@ def _initialise(network: nn.Module) -> None:
 
 class Block(nn.Sequential):
     def __init__(self, width: int) -> None:
-        first, second = _mirrored(width, width, 3), _mirrored(width, width, 3)
+        first, second = Mirrored(width, width, 3), Mirrored(width, width, 3)
         super().__init__(*_normed(first), second, InstanceNorm())
 
     def forward(self, x: Tensor) -> Tensor:
@@ -73,7 +85,7 @@ class Block(nn.Sequential):
 class Translator(nn.Sequential):
     def __init__(self, width: int, blocks: int) -> None:
         super().__init__(
-            *_normed(_mirrored(3, width, 7)),
+            *_normed(Mirrored(3, width, 7)),
             *_normed(nn.Conv2d(width, 2 * width, 3, 2, 1, bias=False)),
             *_normed(nn.Conv2d(2 * width, 4 * width, 3, 2, 1, bias=False)),
             *(Block(4 * width) for _ in range(blocks)),
