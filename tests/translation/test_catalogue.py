@@ -17,6 +17,7 @@ CSV = (
     "image_id,5_o_Clock_Shadow,Male,Young\n"
     "000001.jpg,-1,1,1\n000002.jpg,-1,-1,1\n000003.jpg,1,1,-1\n"
 )
+SPREADSHEET = CSV.replace(",", ";").replace("-", "−").upper()
 
 
 def catalogue(folder, names=NAMES, **settings):
@@ -28,7 +29,7 @@ def catalogue(folder, names=NAMES, **settings):
 
 @pytest.mark.parametrize(
     "table",
-    [TEXT, TEXT.replace("\r", "") + "\n", "\ufeff" + TEXT, CSV, CSV.replace(",", ";").upper()],
+    [TEXT, TEXT.replace("\r", "") + "\n", "\ufeff" + TEXT, CSV, SPREADSHEET],
     ids=["text", "unix text", "text with a mark", "Kaggle's CSV", "from a spreadsheet"],
 )
 @pytest.mark.parametrize("form", ["{}.jpg", "img_align_celeba/img_align_celeba/{}.jpg", "{}.png"])
@@ -52,6 +53,10 @@ def test_identities(table, tmp_path):
         "2937",
         "2880",
     ]
+
+
+def test_a_face_of_unknown_identity_is_not_used(tmp_path):
+    assert catalogue(tmp_path, identities="000001.jpg 7\n000003.jpg 8\n").names == NAMES[::2]
 
 
 @pytest.mark.parametrize("names", [["train/1.jpg", "train/2.jpg", "val/1.jpg"], ["1.jpg", "2.jpg"]])
@@ -82,6 +87,7 @@ def test_skin_votes_in_a_file_of_their_own_may_cover_some_faces(tmp_path):
         ({"attributes": CSV.replace("00000", "x")}, "names an image. The first is 'x1"),
         ({"attributes": CSV + "000001.jpg,1,-1,1\n", "groups": ["Male"]}, "an earlier line gives"),
         ({"identities": "000001.jpg 7\n000002.jpg\n"}, "line 2: not a file name and a number"),
+        ({"identities": "file,identity\n000001.jpg,\n"}, "gives no image an identity"),
     ],
 )
 def test_a_bad_table_is_named_with_its_fault(settings, message, tmp_path):

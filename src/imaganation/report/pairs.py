@@ -78,7 +78,7 @@ def _against_start(summary: Summary) -> Figure:
             x=alt.X("start:Q", title="L* before", scale=alt.Scale(zero=False, padding=6)),
             y=alt.Y("change:Q", title="Change in L*", scale=alt.Scale(domain=[-reach, reach])),
             color=alt.Color("skin:N", title=None, scale=scale),
-            shape=alt.Shape("skin:N", title=None),
+            shape=alt.Shape("skin:N", title=None, scale=alt.Scale(domain=groups)),
         )
     )
     layers = [_rule("y", 0), dots]

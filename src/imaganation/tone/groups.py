@@ -16,7 +16,8 @@ MAX_GROUPS = 30
 # What Excel makes of two of FairFace's age ranges.
 DATES = {"03-sep": "3-9", "3-sep": "3-9", "09-mar": "3-9", "9-mar": "3-9", "oct-19": "10-19"}
 # CelebA's values, and what its converters make of them.
-FLAGS = {"1": "yes", "+1": "yes", "1.0": "yes", "-1": "no", "-1.0": "no"}
+FLAGS = dict.fromkeys(["1", "+1", "1.0"], "yes")
+FLAGS |= dict.fromkeys(["-1", "-1.0", "−1", "(1)", "1-"], "no")
 
 
 def rows_by_name(table: Table, names: Iterable[str]) -> dict[str, list[int]]:

@@ -86,6 +86,11 @@ def read_catalogue(settings: SourceSettings, names: list[str]) -> Catalogue:
     if settings.identities:
         table = _read_identities(Path(settings.identities).expanduser())
         identities = read_column(table, rows_by_name(table, names), IDENTITY)
+        if not identities:
+            raise InputError(f"{table.path}: gives no image an identity.")
+    if identities:
+        # A face of unknown identity could be a held-out person's.
+        names = [name for name in names if name in identities]
     return Catalogue(names, groups, identities)
 
 
