@@ -1,10 +1,9 @@
 # For the rules that crawl, crop, label or draw images. `python envs/update.py` writes this file.
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
-  - python=3.11
-  - pip
+  - conda-forge::python=3.11
+  - conda-forge::pip
   - pip:
       - aiohappyeyeballs==2.7.1
       - aiohttp==3.14.5

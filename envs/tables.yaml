@@ -1,10 +1,9 @@
 # For the rules that read and write only tables. `python envs/update.py` writes this file.
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
-  - python=3.11
-  - pip
+  - conda-forge::python=3.11
+  - conda-forge::pip
   - pip:
       - annotated-types==0.8.0
       - charset-normalizer==3.5.3

@@ -27,14 +27,14 @@ ENVIRONMENTS = {
     ),
     "networks": ("train or run a neural network", f"{TABLES} {FACES} torch transformers"),
 }
+# Not `nodefaults`: conda 26.7 asks the server for a channel of that name, and a mirror has none.
 TEMPLATE = """\
 # For the rules that {purpose}. `python envs/update.py` writes this file.
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
-  - python={python}
-  - pip
+  - conda-forge::python={python}
+  - conda-forge::pip
   - pip:
 """
 

@@ -35,7 +35,7 @@ def environments():
 
 def pins_of(name):
     content = yaml.safe_load((ROOT / "envs" / f"{name}.yaml").read_text())
-    assert content["channels"] == ["conda-forge", "nodefaults"]
+    assert content["channels"] == ["conda-forge"]
     return dict(
         re.match(r"(\S+)==(\S+)", pin).groups() for pin in content["dependencies"][-1]["pip"]
     )
