@@ -65,7 +65,6 @@ def test_each_kind_of_row_leads_to_its_own_images(here):
     def traced(place, table, query):
         row = pd.read_csv(step(f"stats/{place}") / f"{table}.csv").query(query).iloc[0]
         found = trace(row["row"])
-        print(cli("trace", row["row"]))
         return set(found.tables["images.csv"]["set"]), found
 
     sets, found = traced("pairs/lens-glow", "effects", "faces > 0")
@@ -74,6 +73,8 @@ def test_each_kind_of_row_leads_to_its_own_images(here):
     sets, found = traced("experiments/truncation", "truncation", "truncation == 0.5")
     assert sets == {"real", "samples/truncation.0.5/seed-1"}
     assert "probe" in set(found.tables["votes.csv"]["source"])
+    sets, _ = traced("experiments/truncation", "truncation", "truncation.isna()")
+    assert sets == {"real", "samples/dcgan/seed-1"}
     sets, found = traced("experiments/downstream", "downstream", "condition == 'real + generated'")
     assert sets == {"pool", "samples/remedy.none/seed-1"}
     assert traced("experiments/downstream", "downstream", "condition == 'real'")[0] == {"pool"}

@@ -113,7 +113,6 @@ def test_other_instructions_stay_within_the_tolerance(here):
         "NPY_ENABLE_CPU_FEATURES": "X86_V2",
     }
     output = here.run("imaganation", "verify", "--recompute", "all", env=older)
-    print(output)
     assert f"{step('gans/dcgan/seed-1')}: within tolerance (another processor)" in output
 
 

@@ -91,7 +91,7 @@ def _of_experiment(measured: Step, row: Row) -> Iterator[str]:
         yield from (path for name, path in samples if row["condition"].endswith(name))
         return
     for trial in measured.inputs["trials"]:
-        named = {name: value for name, value in trial["condition"].items() if value is not None}
-        earlier = trial["arm"]["role"] == "snapshot"
-        if named.items() <= row.items() and earlier == ("images_shown" in row):
+        condition, earlier = trial["condition"], trial["arm"]["role"] == "snapshot"
+        same = all(row.get(name) == condition[name] for name in condition.keys() - {"images_shown"})
+        if same and earlier == ("images_shown" in row):
             yield from (trial["source"], trial["arm"]["images"])
