@@ -124,29 +124,35 @@ def large(portraits: Path, count: int) -> None:
 @main.command()
 @click.argument("fairface", type=FOLDER)
 @click.option("--per-group", type=int, help="Use a random sample of this many of each group.")
-def bias(fairface: Path, per_group: int | None) -> None:
-    """Faces found by group, under each fallback. FAIRFACE holds faces/ and faces.csv."""
+@click.option("--cnn", is_flag=True, help="Also try the neural detector, which is slow.")
+def bias(fairface: Path, per_group: int | None, cnn: bool) -> None:
+    """Faces found by group: by plain HOG with no upsampling, and under each fallback.
+
+    FAIRFACE holds faces/ and faces.csv.
+    """
     from statsmodels.stats.proportion import confint_proportions_2indep
 
     table = pd.read_csv(fairface / "faces.csv").sample(frac=1, random_state=0)
     table = table.groupby("race").head(per_group or len(table))
     # The fallbacks run in a fixed order, so one pass with the last gives the result of each.
-    detectors, judged, seconds = [], [], []
+    order = {"none": "hog", "relight": "relight"} | ({"cnn": "cnn"} if cnn else {})
+    plain, detectors, judged, seconds = [], [], [], []
     for name in table["file"]:
         image, start = decode((fairface / "faces" / name).read_bytes()), time.process_time()
-        face = faces.find_face(image, FaceSettings(fallback="cnn"))
+        face = faces.find_face(image, FaceSettings(fallback=list(order)[-1]))
         seconds.append(time.process_time() - start)
+        plain.append(bool(models.hog()(np.asarray(image), 0)))
         detectors.append(face.detector if face else "missed")
         judged.append(bool(face and faces.face_in_crop(faces.crop_face(image, face))))
-    table = table.assign(detector=detectors, judged=judged, seconds=seconds)
-    order = {"none": "hog", "relight": "relight", "cnn": "cnn"}
+    table = table.assign(plain=plain, detector=detectors, judged=judged, seconds=seconds)
     for rank, fallback in enumerate(order, 1):
         table[fallback] = table["detector"].isin(list(order.values())[:rank])
+    methods = ["plain", *order]
     for column in ("race", "gender"):
         groups = table.groupby(column)
-        print((100 * groups[list(order)].mean()).round(1).assign(images=groups.size()))
-    print((100 * table[list(order)].mean()).round(1).to_string())
-    for fallback in order:
+        print((100 * groups[methods].mean()).round(1).assign(images=groups.size()))
+    print((100 * table[methods].mean()).round(1).to_string())
+    for fallback in methods:
         high, low = (
             table.loc[table["race"] == group, fallback] for group in ("Southeast Asian", "Black")
         )
