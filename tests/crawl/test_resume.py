@@ -51,7 +51,8 @@ def test_a_site_that_dies_midway_fails_and_resumes(web, crawl, tmp_path):
     web.clear()
     web.hits.clear()
     assert crawl().ids == ids(range(1, 41))
-    assert sorted(web.paths) == sorted(f"/img/{n}.png" for n in range(6, 41))
+    # A set, since a request of the stopped crawl may still have been on its way.
+    assert set(web.paths) == {f"/img/{n}.png" for n in range(6, 41)}
 
 
 def test_a_dead_site_names_the_way_on(crawl):
