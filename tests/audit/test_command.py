@@ -164,8 +164,7 @@ def test_size_framing_and_format_show_as_a_shift_only_when_not_evened_out(
     run(real, seeds, metadata, tmp_path / "plain", tmp_path / "cache")
     even, plain = verdict_row(tmp_path / "even"), verdict_row(tmp_path / "plain")
     assert even["verdict"] in ("preserved", "inconclusive")
-    assert abs(even["difference"]) < 0.07
-    assert plain["verdict"] in ("amplified", "reduced")
+    assert abs(even["difference"]) < 0.03 and abs(plain["difference"]) > 0.05
 
 
 @pytest.mark.slow

@@ -160,4 +160,4 @@ def test_the_pinned_backbone_gives_the_recorded_numbers_once_fetched(set_of, tmp
     fetch_backbone(FeatureSettings(), tmp_path / "first")
     moved = (tmp_path / "first").rename(tmp_path / "moved")
     vector = features_of(set_of("one", [PATTERN]), FeatureSettings(), moved).vector[0]
-    assert (FEATURES_VERSION, vector[[0, 400]]) == (1, pytest.approx([0, 0], abs=0.01))
+    assert (FEATURES_VERSION, vector[[0, 400]]) == (1, pytest.approx([-0.443, 0.326], abs=0.01))

@@ -65,7 +65,8 @@ def _funnel(results: Results) -> Iterator[Block]:
     outcomes = results["outcomes"]
     yield Table(
         "outcomes",
-        "What became of each photograph.",
+        "What became of each photograph. The study's authors can see the dropped ones in "
+        "outcomes.dropped.private.html, beside the real set.",
         outcomes,
         ({"site": "{site}"} if outcomes["site"].notna().any() else {})
         | {"outcome": "{outcome}", "images": "{images:n}"},
