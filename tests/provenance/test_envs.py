@@ -11,6 +11,7 @@ import pytest
 import yaml
 
 from imaganation.provenance.record import read_record
+from imaganation.provenance.tolerance import is_repeatable
 from imaganation.study.layout import PLAN_VARIABLE, WORKFLOW, script_of
 from imaganation.study.steps import Plan, Step
 from tests.conftest import ROOT
@@ -78,7 +79,8 @@ def test_every_rule_gives_the_same_bytes_with_only_its_environments_libraries(he
         env["OMP_NUM_THREADS"] = str(record["device"]["threads"])
         done = run_in(declared[rule], script_of(rule), one.key, out, env=env)
         assert done.returncode == 0, done.stderr
-        assert read_record(out)["outputs"] == record["outputs"], rule
+        different = read_record(out)["outputs"].items() ^ record["outputs"].items()
+        assert not [name for name, _ in different if is_repeatable(name)], rule
 
 
 @pytest.mark.slow

@@ -8,7 +8,7 @@ from PIL import Image
 
 from imaganation.imageset import Entry, write_set
 from imaganation.provenance.record import read_record, save_record
-from imaganation.provenance.tolerance import STATISTICS, departure
+from imaganation.provenance.tolerance import STATISTICS, departure, is_repeatable
 from tests.provenance.support import cli, files_in, hashes_in, rerecord, step
 from tests.studies import Study
 
@@ -124,4 +124,10 @@ def test_two_fresh_runs_give_identical_results(finished, tmp_path):
     # Records hold the times, and the manifest their hashes.
     names = [name for name in again if name.name not in ("provenance.json", "manifest.json")]
     assert {Path("results/comparison.csv"), Path("results/report.html")} <= set(names)
-    assert [name for name in names if again[name] != first.get(name)] == []
+    different = [name for name in names if again[name] != first.get(name)]
+    assert [name for name in different if is_repeatable(name.name)] == []
+
+
+@pytest.mark.slow
+def test_the_report_comes_out_the_same(here):
+    assert f"{step('report')}: identical" in cli("verify", "--recompute", "report")

@@ -13,7 +13,7 @@ from imaganation.files import file_sha256
 from imaganation.provenance.chain import Audit, is_rule, some
 from imaganation.provenance.record import read_record
 from imaganation.provenance.stored import Record
-from imaganation.provenance.tolerance import departure, is_comparable, tolerance_of
+from imaganation.provenance.tolerance import departure, is_comparable, is_repeatable, tolerance_of
 from imaganation.study.layout import PLAN_VARIABLE, STAGE_FOLDERS, STATE, script_of
 from imaganation.study.steps import Plan, Step
 
@@ -71,7 +71,7 @@ def _recompute(audit: Audit, folder: Path, scratch: Path) -> str:
     names = [name for name in sorted(old.keys() | new.keys()) if old.get(name) != new.get(name)]
     other, unchecked = _other_setup(record, again), []
     for name in names:
-        if other and not is_comparable(name, tolerance):
+        if not (is_comparable(name, tolerance) if other else is_repeatable(name)):
             unchecked.append(name)
         elif name not in old or name not in new:
             audit.problems.append(f"{folder / name}: made by only one of the two runs.")
@@ -81,8 +81,8 @@ def _recompute(audit: Audit, folder: Path, scratch: Path) -> str:
             audit.problems.append(f"{folder / name}: differs when recomputed, and is damaged.")
         elif how := departure(folder / name, out / name, tolerance):
             audit.problems.append(f"{folder / name}: beyond the tolerance when recomputed: {how}.")
-    if not names:
-        return "identical"
+    if not names or not other:
+        return "identical" + ", less its PDFs, which are not compared" * bool(unchecked)
     if len(unchecked) == len(old):
         return f"not comparable ({other})"
     return f"within tolerance ({other})" + f"; not comparable: {some(unchecked)}" * bool(unchecked)

@@ -45,6 +45,11 @@ def tolerance_of(record: Record) -> Tolerance:
     return STATISTICS if record["step"]["rule"] in TABLE_RULES else MEASURED
 
 
+def is_repeatable(name: str) -> bool:
+    """vl-convert writes a PDF's fonts in any order. The SVG that it is made from does repeat."""
+    return not name.endswith(".pdf")
+
+
 def is_comparable(name: str, tolerance: Tolerance) -> bool:
     if tolerance is TRAINING:
         return name == "losses.csv"
