@@ -44,13 +44,13 @@ def _encode(image: Image.Image, format: str, quality: int) -> bytes:
     return buffer.getvalue()
 
 
-def _fineness(jpeg: bytes) -> int:
+def _fineness(jpeg: bytes, /) -> int:
     """A JPEG states its quantisation tables; the first is that of lightness."""
     tables = getattr(Image.open(io.BytesIO(jpeg)), "quantization", {})
     return -sum(next(iter(tables.values()), []))
 
 
-def _lossy_bytes(webp: bytes) -> int:
+def _lossy_bytes(webp: bytes, /) -> int:
     """A WebP states no quality, so the size of its lossy chunk stands in for one (RFC 9649)."""
     at = 12
     while at < len(webp):

@@ -68,7 +68,7 @@ def _study(contact: str | None, *, required: bool) -> tuple[CrawlSettings, Path 
         sheet = Path(config.images.sites).expanduser() if config.images.sites else None
     try:
         given = {} if contact is None else {"contact": contact.strip().removeprefix("mailto:")}
-        return CrawlSettings(**settings.model_dump() | given), sheet
+        return CrawlSettings.model_validate(settings.model_dump() | given), sheet
     except ValidationError:
         raise InputError(f"--contact: {contact!r} is no e-mail address or web page.") from None
 

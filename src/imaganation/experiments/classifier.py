@@ -34,11 +34,9 @@ def fit(
     random = np.random.default_rng(seed)
     for _ in range(steps):
         rows = [random.integers(len(labels), size=BATCH // len(sources)) for _, labels in sources]
-        pixels, labels = (
-            np.concatenate([source[part][row] for source, row in zip(sources, rows, strict=True)])
-            for part in (0, 1)
-        )
-        batch = _floats(pixels)
+        drawn = [(x[row], y[row]) for (x, y), row in zip(sources, rows, strict=True)]
+        batch = _floats(np.concatenate([x for x, _ in drawn]))
+        labels = np.concatenate([y for _, y in drawn])
         scores = model(_augmented(batch) if augment else batch)
         optimiser.zero_grad()
         functional.cross_entropy(scores, torch.from_numpy(labels)).backward()

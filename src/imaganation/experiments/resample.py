@@ -48,7 +48,7 @@ def resample(
         numbered = enumerate(map(Image.fromarray, drawn))
         while block := list(islice(numbered, 64)):
             size = (classifier.SIDE, classifier.SIDE)
-            small = np.stack([image.resize(size, Image.Resampling.LANCZOS) for _, image in block])
+            small = np.array([image.resize(size, Image.Resampling.LANCZOS) for _, image in block])
             yield from zip(block, classifier.predict(steering, small) == 1, strict=True)
 
     with write_set(out, {"draws": int}, weights.info) as writer:

@@ -68,4 +68,4 @@ def density_ratio(
 
 def _pixels(images: Path) -> NDArray[np.float32]:
     pixels = read_array(images, SIDE)
-    return pixels.reshape(len(pixels), -1).astype(np.float32) / 255
+    return pixels.reshape(len(pixels), -1).astype(np.float32) / np.float32(255)

@@ -112,7 +112,7 @@ def _fine(pixels: NDArray[np.float64]) -> NDArray[np.float64]:
     """Edges and texture, without the broad shading that all faces share."""
     grey = Image.fromarray(pixels.mean(axis=2).astype(np.float32))
     broad = grey.reduce(6).resize(grey.size, Image.Resampling.BICUBIC)
-    return np.subtract(grey, broad, dtype=float)
+    return np.asarray(grey, float) - np.asarray(broad, float)
 
 
 def _lay_over(a: Image.Image, b: Image.Image) -> Image.Image:

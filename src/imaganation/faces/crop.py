@@ -96,7 +96,8 @@ def cut(image: Image.Image, frame: Frame, size: int) -> Image.Image:
     missing = np.maximum((held - wanted) * (1, 1, -1, -1), 0) * np.tile(scale, 2)
     left, top, right, bottom = np.ceil(missing).astype(int).tolist()
     if left or top or right or bottom:
-        patch = Image.fromarray(np.pad(patch, ((top, bottom), (left, right), (0, 0)), "edge"))
+        margins = (top, bottom), (left, right), (0, 0)
+        patch = Image.fromarray(np.pad(np.asarray(patch), margins, "edge"))
     start = frame.centre - frame.across * (1 + 1j) / 2 - complex(held[0], held[1])
     d = frame.across / size
     matrix = np.array([(d.real, -d.imag, start.real), (d.imag, d.real, start.imag)])

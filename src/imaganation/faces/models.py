@@ -40,7 +40,8 @@ def frontal_hog() -> Any:
     """
     matrix = b"\x82\x1d\x0c\x81\x01"
     header, frontal, _left, _right, _tilted, _tilted_back = hog().__getstate__()[0].split(matrix)
-    detector = type(hog()).__new__(type(hog()))
+    kind: Any = type(hog())
+    detector = kind.__new__(kind)
     detector.__setstate__((header[:-1] + b"\x01" + matrix + frontal,))
     return detector
 

@@ -1,5 +1,6 @@
 """DCGAN (Radford et al. 2016), as carpedm20/DCGAN-tensorflow or pytorch/examples trains it."""
 
+from contextlib import nullcontext
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
@@ -103,9 +104,11 @@ class Dcgan(Model):
         return {"discriminator": told_apart, "generator": fooled}
 
     def generator_step(self, fake: Tensor) -> Tensor:
-        with frozen(self.discriminator):
+        # The plain loop, like pytorch/examples, computes the discriminator's gradients in vain.
+        with frozen(self.discriminator) if self.tuned else nullcontext():
             loss = softplus(-self.score(fake)).mean()
         self.descend(self.for_generator, loss)
+        self.for_discriminator.zero_grad()
         return loss
 
     def score(self, images: Tensor) -> Tensor:

@@ -12,8 +12,8 @@ COLUMNS = 8
 def grid_png(images: NDArray[np.uint8], description: str) -> bytes:
     images = np.pad(images, [(0, -len(images) % COLUMNS), (1, 1), (1, 1), (0, 0)])
     _, height, width, _ = images.shape
-    lines = images.reshape(-1, COLUMNS, height, width * 3).swapaxes(1, 2)
-    lines = lines.reshape(-1, COLUMNS * width * 3)
+    rows = images.reshape(-1, COLUMNS, height, width * 3).swapaxes(1, 2)
+    lines = rows.reshape(-1, COLUMNS * width * 3)
     unfiltered = np.pad(lines, [(0, 0), (1, 0)])
     chunks = [
         b"IHDR" + struct.pack(">IIBBBBB", COLUMNS * width, len(lines), 8, 2, 0, 0, 0),

@@ -53,7 +53,7 @@ class Progan(Model):
         self.fade = nn.Buffer(torch.ones((), device=self.device))
 
     @classmethod
-    def make_generator(cls, options: Options) -> ProganGenerator:
+    def make_generator(cls, options: ProganOptions) -> ProganGenerator:
         return ProganGenerator(options)
 
     @property

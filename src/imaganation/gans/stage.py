@@ -48,7 +48,8 @@ def options_for(settings: GanSettings, resolution: int) -> Options:
     """The model's recipe, with each setting that the study gives in its place."""
     recipe = find_model(settings.model).Options
     given = settings.model_dump(include={field.name for field in fields(recipe)}, exclude_none=True)
-    return recipe(**given | {"resolution": resolution})
+    given["resolution"] = resolution
+    return recipe(**given)
 
 
 def _crop_size(images: Path) -> int:

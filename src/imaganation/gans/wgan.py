@@ -67,7 +67,7 @@ class Wgan(Model):
             )
 
     @classmethod
-    def make_generator(cls, options: Options) -> DcganGenerator:
+    def make_generator(cls, options: WganOptions) -> DcganGenerator:
         return DcganGenerator(options, tensorflow=False)
 
     def critic_run(self, done: int) -> int:

@@ -73,5 +73,5 @@ def _transform(profile: bytes, mode: str) -> ImageCms.ImageCmsTransform | None:
     bands = Image.getmodebands(mode)
     lattice = (np.indices((6,) * bands).reshape(bands, -1).T * 51).astype(np.uint8)
     probe = Image.frombytes(mode, (len(lattice), 1), lattice.tobytes())
-    moved = np.subtract(transform.apply(probe), probe.convert("RGB"), dtype=int)
+    moved = np.asarray(transform.apply(probe), int) - np.asarray(probe.convert("RGB"), int)
     return transform if np.abs(moved).max() > 2 else None

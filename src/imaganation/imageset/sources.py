@@ -50,5 +50,5 @@ def read_array(path: Path, size: int) -> NDArray[np.uint8]:
     """A set of square crops as one (images, size, size, 3) array, with no second copy."""
     array = np.empty((len(read_index(path)), size, size, 3), np.uint8)
     for row, entry in enumerate(read_set(path)):
-        array[row] = entry.image().resize((size, size), Image.Resampling.LANCZOS)
+        array[row] = np.asarray(entry.image().resize((size, size), Image.Resampling.LANCZOS))
     return array

@@ -105,7 +105,7 @@ def read_record(folder: Path) -> dict[str, Any]:
 
 
 def _input_hashes(step: Step) -> dict[str, str]:
-    hashes = {}
+    hashes: dict[str, str] = {}
     for path in map(Path, step.needs()):
         if path.is_dir():
             hashes |= {f"{path}/{name}": sha for name, sha in outputs_in(path).items()}

@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 from imaganation.errors import InputError
 from imaganation.provenance.lineage import Lineage
 from imaganation.provenance.stored import SET, kind_of
-from imaganation.study.steps import Step
+from imaganation.study.steps import Made, Step
 
 Row = dict[str, Any]
 # The published paper's counts, and the study's settings.
@@ -61,7 +61,7 @@ def sets_behind(lineage: Lineage, step: Step, row: Row) -> list[Path]:
         tables = [step.inputs["real"], *step.inputs["generated"].get(row.get("generator"), [])]
         paths = [maker(table).inputs["images"] for table in tables]
     elif step.rule == "summarise_experiment":
-        paths = [path for table in step.needs() for path in _of_experiment(maker(table), row)]
+        paths = [Made(path) for table in step.needs() for path in _of_experiment(maker(table), row)]
     else:
         members = step if "arms" in step.inputs else maker(step.inputs["members"])
         paths = [arm["images"] for arm in members.inputs["arms"] if _is_about(row, arm)]

@@ -107,8 +107,8 @@ def _check_completeness(
     if not source or source.name != COMPARISON.name:
         audit.problems.append(f"{COMPARISON}: missing, or not a copy of the comparison.")
     for copy, source in copies.items():
-        record = audit.records.get(folder_of(source))
-        if record and record["step"]["rule"] not in TABLE_RULES:
+        maker = audit.records.get(folder_of(source))
+        if maker and maker["step"]["rule"] not in TABLE_RULES:
             audit.problems.append(f"{copy}: a copy of {source}, which cannot be recomputed.")
 
 

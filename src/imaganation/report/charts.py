@@ -52,7 +52,7 @@ def intervals(
     order: Sequence[str] = (),
     axis: alt.Axis = FINE_PERCENT,
     zero_line: bool = False,
-) -> alt.LayerChart:
+) -> alt.LayerChart | alt.FacetChart:
     """A point and a bar from `low` to `high` for each row, with a line of the chart per label."""
     base = chart(frame, label, value, "low", "high", by)
     base = base.encode(y=rows_axis(label, frame[label].unique()))
@@ -72,7 +72,9 @@ def intervals(
     return alt.layer(*layers, title=title, width=WIDTH, height=step * frame[label].nunique())
 
 
-def stacked_shares(frame: pd.DataFrame, classes: Sequence[str], title: Any) -> alt.LayerChart:
+def stacked_shares(
+    frame: pd.DataFrame, classes: Sequence[str], title: Any
+) -> alt.LayerChart | alt.FacetChart:
     """A bar per set, split by class."""
     frame = frame.assign(end=frame.groupby("generator", sort=False)["share"].cumsum())
     frame = frame.assign(
@@ -112,7 +114,7 @@ def stacked_shares(frame: pd.DataFrame, classes: Sequence[str], title: Any) -> a
 
 def lines(
     frame: pd.DataFrame, x: alt.X, y: alt.Y, by: str, title: Any, *columns: str
-) -> alt.LayerChart:
+) -> alt.LayerChart | alt.FacetChart:
     marks = series(by, list(frame[by]))
     base = chart(frame, by, "share", *columns).encode(x=x, y=y, color=marks["color"])
     points = base.mark_point(filled=True, size=45, opacity=1).encode(shape=marks["shape"])

@@ -167,7 +167,9 @@ def _feedback(table: pd.DataFrame, settings: ExperimentSettings) -> list[Block]:
     ]
 
 
-def _curve(table: pd.DataFrame, x: alt.X, value: str, title: str) -> alt.LayerChart:
+def _curve(
+    table: pd.DataFrame, x: alt.X, value: str, title: str
+) -> alt.LayerChart | alt.FacetChart:
     low, high = f"{value}_low", f"{value}_high"
     base = chart(table, x.shorthand.split(":")[0], value, low, high).encode(x=x)
     y = alt.Y(f"{value}:Q", title=None, axis=FINE_PERCENT if value == "share" else alt.Axis())

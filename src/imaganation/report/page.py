@@ -107,7 +107,7 @@ class _Files:
         # A row may be shown in several tables; links lead to the first.
         ids = list(frame["row"]) if "row" in frame else [None] * len(rows)
         anchors = [None if id in self.anchors else id for id in ids]
-        self.anchors.update(ids)
+        self.anchors.update(filter(None, ids))
         return {
             "kind": "table",
             "block": block,

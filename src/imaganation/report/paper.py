@@ -50,7 +50,9 @@ def beside_the_paper(results: Results) -> Section:
     return Section("Beside the paper", blocks)
 
 
-def _pairs(rows: pd.DataFrame, title: str | alt.Title, top: float) -> alt.LayerChart:
+def _pairs(
+    rows: pd.DataFrame, title: str | alt.Title, top: float
+) -> alt.LayerChart | alt.FacetChart:
     shares = ["real_share", "generated_share"]
     long = rows.melt(["row", "label"], shares, "set", "share")
     long["set"] = long["set"].str.removesuffix("_share")

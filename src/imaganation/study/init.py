@@ -17,7 +17,7 @@ from imaganation.study.layout import CONFIG, WORKFLOW
 
 PRESETS = {"demo": WORKFLOW, "paper": WORKFLOW / "presets" / "paper"}
 COPIED = ["dvc.yaml", "slurm/config.yaml", "profiles/default/config.yaml"]
-SNAKEFILE = '''\
+SNAKEFILE = """\
 # Runs the workflow of the installed imaganation, so that an upgrade reaches this study too.
 
 from imaganation.study.layout import WORKFLOW
@@ -30,7 +30,7 @@ rule study:
     default_target: True
     input:
         rules.all.input,
-'''
+"""
 IGNORED = """\
 .imaganation/
 .snakemake/
@@ -52,7 +52,8 @@ def init_study(
 ) -> list[str]:
     """Write the study's files, and return what the user should know about them."""
     source = PRESETS[preset or "demo"]
-    config, notes = (source / CONFIG).read_text("utf-8"), []
+    config = (source / CONFIG).read_text("utf-8")
+    notes: list[str] = []
     copies = {name: WORKFLOW / name for name in COPIED}
     if images:
         config, notes = _own_config(config, folder, images, metadata)

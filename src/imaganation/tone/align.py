@@ -31,7 +31,7 @@ def fitted(first: View, second: View, after: Image.Image, head: Mask) -> View:
         shared = head & first.inside & second.inside
         rows, columns = np.nonzero(shared)
         at = columns + 0.5 + 1j * (rows + 0.5) - BETWEEN_EYES
-        down, across = (slope[shared] for slope in np.gradient(second.lab[..., 0]))
+        down, across = np.array(np.gradient(second.lab[..., 0]))[:, shared]
         turned = (across + 1j * down) * at.conj()
         # The last two terms take up the change of tone.
         terms = [turned.real, turned.imag, across, down, first.lab[shared, 0], np.ones(len(at))]

@@ -51,7 +51,8 @@ def measure_lens(
     folders = [Path(str(folder)).expanduser() for folder in (lens.before, lens.after)]
     matching = match_files(*folders)
     groups = _groups(lens, [first for first, _ in matching.pairs])
-    rows, names, shown = [], [], []
+    rows, names = [], []
+    shown: list[tuple[float, list[Image.Image], str]] = []
     copies: Counter[str] = Counter()
     info = {"drawn": bool(lens.drawn)}
     with write_set(out / CROPS, info=info) if crops else nullcontext() as writer:

@@ -44,7 +44,7 @@ def prepare_source(
         cropper = _Cropper(read, faces, exclusions)
         held, sizes = _hold_out(order, catalogue, cropper, settings.held_out, split)
         people = {catalogue.identities.get(name) for name in held} - {None}
-        train = {}
+        train: dict[str, _Crop] = {}
         for name in order:
             if len(train) == count:
                 break

@@ -31,10 +31,11 @@ def train_translator(
         )
     model = gans.find_model("cyclegan")
     given = settings.model_dump(include={f.name for f in fields(model.Options)}, exclude_none=True)
+    given["resolution"] = size
     sets = (source / TRAIN, target)
     gans.train(
         model,
-        model.Options(**given | {"resolution": size}),
+        model.Options(**given),
         [read_array(images, size) for images in sets],
         out,
         seed,

@@ -30,8 +30,8 @@ class Store:
 
     def put(self, reply: Reply) -> None:
         fields = asdict(reply) | {"version": VERSION}
-        body = fields.pop("body")
-        write_bytes(self.folder / reply.key, json.dumps(fields).encode() + b"\n" + body)
+        del fields["body"]
+        write_bytes(self.folder / reply.key, json.dumps(fields).encode() + b"\n" + reply.body)
 
     def discard(self, key: str) -> None:
         (self.folder / key).unlink(missing_ok=True)

@@ -80,7 +80,7 @@ def load_backbone(settings: FeatureSettings, cache: Path) -> Describe:
     @torch.inference_mode()
     def describe(images: Sequence[Image.Image]) -> NDArray[np.float32]:
         # The model's own preprocessor is not used: its centre crop would cut off the hair.
-        pixels = np.stack([image.resize(size, Image.Resampling.BICUBIC) for image in images])
+        pixels = np.array([image.resize(size, Image.Resampling.BICUBIC) for image in images])
         batch = ((torch.from_numpy(pixels) / 255 - mean) / std).permute(0, 3, 1, 2)
         states = model(pixel_values=batch.to(device), **options).last_hidden_state
         if states.ndim == 4:

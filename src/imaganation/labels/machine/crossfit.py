@@ -35,7 +35,8 @@ class CrossFit:
         targets = np.asarray(answers)
         # Dealt out by answer, then by hash: each probe gets every answer, in any input order.
         self._folds = np.empty(len(images), int)
-        self._folds[np.lexsort((images, targets))] = np.arange(len(images)) % settings.folds
+        order = np.lexsort((np.asarray(images), targets))
+        self._folds[order] = np.arange(len(images)) % settings.folds
         self._fold_of = dict(zip(images, self._folds.tolist(), strict=True))
         self._probes = [
             LogisticRegression(C=1 / settings.penalty, class_weight="balanced", max_iter=1000).fit(

@@ -55,7 +55,8 @@ def _summary(
     for batch in design.batches:
         for image in batch.images:
             wanted[batch.question, image] = max(batch.raters, wanted[batch.question, image])
-    sources, got = {}, defaultdict(Counter[tuple[str, str]])
+    sources = {}
+    got: dict[str, Counter[tuple[str, str]]] = defaultdict(Counter)
     for source, valid in screened.items():
         cast = got[source] = Counter(key for answers in valid.answers.values() for key in answers)
         sources[source] = {

@@ -57,7 +57,7 @@ def export_tasks(
     for batch in sorted(design.batches, key=lambda batch: batch.id):
         shown = batch.order(batch.id, without=forgotten)
         tasks[batch.question].append((batch, [f"{prefix}{image}.png" for image in shown]))
-    needed = {}
+    needed: dict[Path, int] = {}
     for name in tasks:
         needed |= PLATFORMS[platform](name, design.questions[name], tasks[name], out)
     return needed

@@ -25,8 +25,8 @@ def read_stored(folder: Path, read: Callable[[Any], object]) -> dict[str, Any]:
     """
     images = defaultdict(list)
     for image in image_files(folder):
-        for name in {image, image.with_suffix("")}:
-            images[str(name).casefold()].append(image)
+        for path in {image, image.with_suffix("")}:
+            images[str(path).casefold()].append(image)
     replies = {}
     for file in visible_files(folder):
         if file.suffix.lower() != ".json":

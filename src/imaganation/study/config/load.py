@@ -65,11 +65,12 @@ class _Loader(yaml.SafeLoader):
 
 
 def _truth(loader: _Loader, node: yaml.ScalarNode) -> bool | str:
-    return {"true": True, "false": False}.get(node.value.lower(), node.value)
+    text: str = node.value
+    return {"true": True, "false": False}.get(text.lower(), text)
 
 
 _Loader.add_constructor("tag:yaml.org,2002:bool", _truth)
-_Loader.add_constructor("tag:yaml.org,2002:timestamp", _Loader.construct_yaml_str)
+_Loader.add_constructor("tag:yaml.org,2002:timestamp", lambda loader, node: node.value)
 
 
 def _check(path: Path, root: yaml.Node | None) -> None:
