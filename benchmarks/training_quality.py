@@ -18,6 +18,8 @@ from scipy import stats
 from imaganation.demo.portraits import draw_people
 from imaganation.faces import crop_face, find_face
 from imaganation.gans import read_weights, train_generator
+from imaganation.gans.augment import augment
+from imaganation.gans.feed import to_bytes, to_floats
 from imaganation.gans.sampling import sample
 from imaganation.imageset import Entry, read_array, write_set
 from imaganation.labels.machine import extract_features, fetch_backbone, read_features
@@ -27,14 +29,14 @@ from imaganation.study.config.gans import GanSettings
 from imaganation.study.config.labeller import FeatureSettings
 from imaganation.tone.colour import to_lab
 
-SIZE, SAMPLES = 32, 128
+SIZE, SAMPLES = 32, 100
 SHARED = {"resolution": SIZE, "width": 16, "batch": 16, "flips": True, "average": 0.99}
 DCGAN = {"model": "dcgan", "variant": "pytorch", "learning_rate": 1e-3, "images_shown": 16_000}
 MODELS = {
     "dcgan": DCGAN,
-    "wgan": {"model": "wgan", "learning_rate": 1e-3, "critic_warmup": 0, "images_shown": 64_000},
-    "progan": {"model": "progan", "width": 4, "learning_rate": 4e-3, "images_shown": 35_000},
-    "adagan": DCGAN | {"model": "adagan", "rounds": 3, "judge_epochs": 1, "images_shown": 36_000},
+    "wgan": {"model": "wgan", "learning_rate": 1e-3, "critic_warmup": 0, "images_shown": 48_000},
+    "progan": {"model": "progan", "width": 4, "learning_rate": 4e-3, "images_shown": 21_000},
+    "adagan": DCGAN | {"model": "adagan", "rounds": 3, "judge_epochs": 1, "images_shown": 30_000},
 }
 
 
@@ -96,17 +98,21 @@ def cheeks(images):
 
 
 def measure_leak(crops, work, seeds):
-    real = cheeks(read_array(crops, SIZE))
+    real = read_array(crops, SIZE)
+    torch.manual_seed(0)
+    leaked = to_bytes(augment(to_floats(torch.from_numpy(real)), ["colour"]))
     columns = "mean L*", "mean a*", "mean b*", "sd of L*", "sd of a*", "sd of b*"
     print(f"{'':<22}", *(f"{name:>12}" for name in columns))
-    print(f"{'real':<22}", *(f"{value:12.2f}" for value in [*real.mean(0), *real.std(0)]))
+    # The second row is what a generator would show that had learnt the augmentation.
+    for name, tones in {"real": cheeks(real), "real, augmented": cheeks(leaked)}.items():
+        print(f"{name:<22}", *(f"{value:12.2f}" for value in [*tones.mean(0), *tones.std(0)]))
     found = {}
-    for name, augment in {"plain": [], "colour": ["colour"]}.items():
+    for name, kinds in {"plain": [], "colour": ["colour"]}.items():
         rows = []
         for seed in range(1, seeds + 1):
             folder = "dcgan" if (name, seed) == ("plain", 1) else f"{name}-{seed}"
-            run = trained(crops, work / folder, DCGAN | {"augment": augment}, seed)
-            tones = cheeks(sample(run.generator(), seed, 2000))
+            run = trained(crops, work / folder, DCGAN | {"augment": kinds}, seed)
+            tones = cheeks(sample(run.generator(), seed, 1000))
             rows.append([*tones.mean(0), *tones.std(0)])
             print(f"{f'{name}, seed {seed}':<22}", *(f"{value:12.2f}" for value in rows[-1]))
         found[name] = np.array(rows)
