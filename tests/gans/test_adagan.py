@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 import torch
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from scipy.optimize import brentq
 from torch import nn
@@ -15,6 +15,7 @@ from tests.gans.tiny import CPU, build, finish
 
 
 @settings(max_examples=100, deadline=None, derandomize=True)
+@example([(-24.0, 1)], 3)
 @given(
     st.lists(st.tuples(st.floats(-30, 30), st.integers(0, 3)), min_size=1, max_size=40).filter(
         lambda rows: any(weight for _, weight in rows)

@@ -49,7 +49,10 @@ def test_a_study_runs_through_the_profile_and_gives_the_local_results(slurm, fin
     assert set(jobs.pop(None)) == {"crawl"}
     training = [id for id, rules in jobs.items() if rules == ["train"]]
     assert len(training) == 2
-    assert len(jobs) == len(training) + 3, "short jobs go in three groups"
+    for group in {"crop", "gather"}, {"sample", "features", "degrade"}, {"probe", "report_page"}:
+        assert any(group <= set(rules) for rules in jobs.values()), "short jobs go in groups"
+    # The real set's features and tones need no training, and so do not wait for it in a group.
+    assert len(jobs) == len(training) + 3 + 2
     for id in training:
         job = ask(slurm, "scontrol", "show", "job", id)
         for asked in "Partition=gpu", "gpu:pretend:1", "TimeLimit=12:00:00", "MinMemoryNode=16000M":

@@ -29,7 +29,8 @@ def boost(ratios: Tensor, beta: float, prior: Tensor) -> Tensor:
 
     h is the mixture's density over the data's at each real image, and p the image's own weight.
     """
-    prior, floors = prior / prior.sum(), (1 - beta) * ratios
+    # From the lowest ratio up, since huge ones would otherwise swallow β in rounding.
+    prior, floors = prior / prior.sum(), (1 - beta) * (ratios - ratios[prior > 0].min())
     order = floors.argsort(stable=True)
     # The level that the lowest k images would be filled to. The true one is the least of them.
     levels = (beta + (prior * floors)[order].cumsum(0)) / prior[order].cumsum(0)
