@@ -48,7 +48,7 @@ def print_figures(study: Path, served: int) -> None:
     print(f"Labeller, out of fold: {accuracy['classes']}")
     members = read_members(folders["stats/members"] / "members.parquet")
     found = members.query("role == 'generated'").groupby("seed")["face_found"].mean()
-    print(f"Share of samples with a face, by seed: {found.round(3).to_dict()}")
+    print(f"Share of samples with a face, by seed: {found.round(3).tolist()}")
     comparison = pd.read_csv(study / "results/comparison.csv").dropna(subset="verdict")
     print(comparison.T.to_string(header=False))
 
