@@ -46,7 +46,7 @@ def experiment_sections(folders: Mapping[str, Path], settings: ExperimentSetting
 
 def _skew(table: pd.DataFrame, settings: ExperimentSettings) -> list[Block]:
     x = alt.X("real_share:Q", title="Share in the training set", axis=FINE_PERCENT)
-    top = float(table[["real_share", "share_high"]].max(axis=None))
+    top = float(table[["training_share", "real_share", "share_high"]].max(axis=None))
     ends = {"values": [{"at": 0}, {"at": top}]}
     diagonal = alt.Chart(ends).mark_line(color=INK, strokeDash=[3, 3], strokeWidth=1)
     figure = _curve(table, x, "share", f"Generated share of {settings.minority}")
