@@ -36,6 +36,9 @@ def assert_tuning_changes_nothing(layer, x):
 @example(False, (8, 1), 4, 1, 0, (4, 4), False)
 @example(True, (8, 3), 4, 2, 1, (8, 8), False)
 @example(True, (8, 3), 5, 2, 2, (8, 8), True)
+@example(True, (24, 12), 4, 2, 1, (8, 6), False)
+@example(True, (24, 12), 5, 2, 2, (8, 6), True)
+@example(False, (12, 6), 4, 2, 1, (16, 18), False)
 @example(False, (8, 3), 7, 1, 3, (8, 8), True)
 def test_tuned_convolutions_equal_torchs(
     transposed, channels, kernel, stride, padding, size, extra

@@ -2,8 +2,8 @@
 
 For y = conv(x, w) they are y from (x, w), x from (y, w) and w from (x, y). On the CPU, oneDNN is
 slow in two cases that fill a GAN: it repacks the weights on every call, which outweighs the
-arithmetic on small maps, and it pads three colour channels to sixteen. Each has a way round here.
-The choice rests on shapes and never on timing, so a run repeats bit for bit.
+arithmetic on small maps, and it pads three or twelve channels to sixteen. Each has a way round
+here. The choice rests on shapes and never on timing, so a run repeats bit for bit.
 """
 
 from functools import cache
@@ -47,8 +47,10 @@ def spread(y: Tensor, w: Tensor, shape: Geometry) -> Tensor:
         patches = _rows(y, count * height * width) @ _rows(w, len(w))
         patches = patches.view(count, height, width, shape.kernel, shape.kernel, -1)
         return _overlap(patches.permute(3, 4, 0, 5, 1, 2), shape, torch.channels_last)
+    if y.is_cpu and w.shape[1] < 16 and w.shape[1] % 8 and shape.stride == 2:
+        return _spread_phases(y, w, shape)
     if y.is_cpu and w.shape[1] <= FEW_CHANNELS:
-        return (_spread_phases if shape.stride == 2 else _spread_planes)(y, w, shape)
+        return _spread_planes(y, w, shape)
     rows, columns = ((n + 2 * shape.padding - shape.kernel) % shape.stride for n in shape.size)
     return functional.conv_transpose2d(y, w, None, shape.stride, shape.padding, (rows, columns))
 
@@ -57,8 +59,11 @@ def correlate(x: Tensor, y: Tensor, shape: Geometry) -> Tensor:
     """The gradient of the weights."""
     count, channels, height, width = y.shape
     kernel = shape.kernel
-    if _small(x, count * height * width, channels, shape):
-        w = _rows(y, count * height * width).T @ _patches(x, shape)
+    positions = count * height * width
+    # Here oneDNN also repacks its result, so patches pay on somewhat larger maps.
+    halving = x.is_cpu and shape.stride == 2 and positions <= 6 * channels
+    if halving or _small(x, positions, channels, shape):
+        w = _rows(y, positions).T @ _patches(x, shape)
         return w.view(channels, kernel, kernel, -1).permute(0, 3, 1, 2)
     if x.is_cpu and channels <= FEW_CHANNELS < x.shape[1] and shape.stride == 1:
         mirrored = Geometry(kernel, 1, kernel - 1 - shape.padding, (height, width))
@@ -100,6 +105,11 @@ def _spread_phases(y: Tensor, w: Tensor, shape: Geometry) -> Tensor:
     x = functional.conv2d(y, w, padding=taps - 1 - skipped).permute(0, 2, 3, 1)
     count, height, width, _ = x.shape
     cut = shape.padding - 2 * skipped
+    if channels > FEW_CHANNELS:
+        x = x.view(count, height, width, 2, 2 * channels).transpose(2, 3)
+        x = x.reshape(count, 2 * height, 2 * width, channels).permute(0, 3, 1, 2)
+        x = x[:, :, cut : cut + shape.size[0], cut : cut + shape.size[1]]
+        return x.contiguous(memory_format=torch.channels_last)
     order = _interleaving(height, width, channels, cut, shape.size)
     x = x.reshape(count, -1).index_select(1, order)
     return x.view(count, *shape.size, channels).permute(0, 3, 1, 2)
