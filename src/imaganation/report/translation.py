@@ -46,12 +46,12 @@ def _warnings(summary: dict[str, Any]) -> Iterator[str]:
     if source["filled"] > MUCH_FILLED:
         yield (
             f"On average {source['filled']:.0%} of a source crop lies outside its photograph, and "
-            "CycleGAN can learn to tell the domains by that. Raise `faces.zoom`."
+            "CycleGAN can learn to tell the domains by that. Raise “faces.zoom”."
         )
     if source.get("crop") == "paper":
         yield (
             "The paper's crop adds margins of a fixed number of pixels, so it frames faces of "
-            "different sizes differently, and CycleGAN can learn that. Use `faces.crop: aligned`."
+            "different sizes differently, and CycleGAN can learn that. Use “faces.crop: aligned”."
         )
     if summary["failed_seeds"] and summary["seeds"]:
         yield (

@@ -158,6 +158,6 @@ def _advice(name: str, question: Question, missing: pd.Series, fitted: bool) -> 
     remedy = (
         f"Fill in more of the metadata column '{question.column}'."
         if question.learns_from == "metadata"
-        else "Collect votes with `imaganation annotate`, or put vote files in votes/."
+        else "Collect votes with “imaganation annotate”, or put vote files in votes/."
     )
     return f"The local labeller {state}: among images with a face, it needs {needs}. {remedy}"

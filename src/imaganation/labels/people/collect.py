@@ -76,8 +76,8 @@ def _summary(
     )
     advice = (
         f"{missing:,} of {wanted.total():,} votes from people are missing: {raters:,} more "
-        f"{'batch' if raters == 1 else 'batches'} to rate. Collect them with `imaganation "
-        "annotate`, or export them with `imaganation tasks` and put the results in votes/. "
+        f"{'batch' if raters == 1 else 'batches'} to rate. Collect them with “imaganation "
+        "annotate”, or export them with “imaganation tasks” and put the results in votes/. "
         "Then run the study again."
     )
     return {
