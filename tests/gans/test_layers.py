@@ -3,7 +3,8 @@ import torch
 from hypothesis import assume, example, given, settings
 from hypothesis import strategies as st
 
-from imaganation.gans.layers import Conv, ConvTranspose, tune
+from imaganation.gans import kernels
+from imaganation.gans.layers import Conv, ConvTranspose, Tanh, tune
 from imaganation.gans.progan_networks import Down, Up
 
 
@@ -53,6 +54,21 @@ def test_tuned_convolutions_equal_torchs(
         mode = "reflect" if extra and padding < min(size) else "zeros"
         layer = Conv(*channels, kernel, stride, padding, padding_mode=mode)
     assert_tuning_changes_nothing(layer, torch.randn(2, channels[0], *size))
+
+
+@pytest.mark.parametrize("avx2", [True, False])
+def test_each_kind_of_processor_gets_the_same_gradients(monkeypatch, avx2):
+    monkeypatch.setattr(kernels, "AVX2", avx2)
+    torch.manual_seed(0)
+    assert_tuning_changes_nothing(Conv(6, 12, 4, 2, 1), torch.randn(2, 6, 8, 8))
+
+
+def test_tuned_tanh_has_torchs_values_and_slopes():
+    x = torch.cat([torch.linspace(-12, 12, 2001), torch.tensor([-1e30, 1e30])]).requires_grad_()
+    tuned, plain = tune(Tanh())(x), x.tanh()
+    torch.testing.assert_close(tuned, plain, atol=1e-6, rtol=0)
+    slopes = [torch.autograd.grad(y.sum(), x) for y in (tuned, plain)]
+    torch.testing.assert_close(*slopes, atol=1e-6, rtol=0)
 
 
 @pytest.mark.parametrize("kind", [Up, Down])

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import softplus
 
-from imaganation.gans.layers import Conv, ConvTranspose
+from imaganation.gans.layers import Conv, ConvTranspose, Tanh
 from imaganation.gans.model import Generator, Losses, Model, Options, frozen
 
 
@@ -46,7 +46,7 @@ class DcganGenerator(Generator):
         for wide, narrow in pairwise(sizes):
             layers += [nn.BatchNorm2d(wide), nn.ReLU(inplace=True)]
             layers += [ConvTranspose(wide, narrow, *shape, bias=tensorflow)]
-        self.layers = nn.Sequential(*layers, nn.Tanh())
+        self.layers = nn.Sequential(*layers, Tanh())
         initialise(self)
 
     def forward(self, z: Tensor) -> Tensor:

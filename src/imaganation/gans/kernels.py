@@ -3,7 +3,8 @@
 For y = conv(x, w) they are y from (x, w), x from (y, w) and w from (x, y). On the CPU, oneDNN is
 slow in two cases that fill a GAN: it repacks the weights on every call, which outweighs the
 arithmetic on small maps, and it pads three or twelve channels to sixteen. Each has a way round
-here. The choice rests on shapes and never on timing, so a run repeats bit for bit.
+here. The choice rests on shapes and the kind of processor, never on timing, so a run repeats bit
+for bit.
 """
 
 from functools import cache
@@ -14,6 +15,7 @@ from torch import Tensor
 from torch.nn import functional
 
 FEW_CHANNELS = 4
+AVX2 = torch.backends.cpu.get_cpu_capability() == "AVX2"
 
 
 class Geometry(NamedTuple):
@@ -60,8 +62,8 @@ def correlate(x: Tensor, y: Tensor, shape: Geometry) -> Tensor:
     count, channels, height, width = y.shape
     kernel = shape.kernel
     positions = count * height * width
-    # Here oneDNN also repacks its result, so patches pay on somewhat larger maps.
-    halving = x.is_cpu and shape.stride == 2 and positions <= 6 * channels
+    # oneDNN also repacks its result, so without AVX-512 patches pay on somewhat larger maps.
+    halving = AVX2 and x.is_cpu and shape.stride == 2 and positions <= 6 * channels
     if halving or _small(x, positions, channels, shape):
         w = _rows(y, positions).T @ _patches(x, shape)
         return w.view(channels, kernel, kernel, -1).permute(0, 3, 1, 2)

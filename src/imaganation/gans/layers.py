@@ -47,6 +47,15 @@ class ConvTranspose(nn.ConvTranspose2d, Tunable):
         return conv_transpose(y, self.weight, self.bias, stride, padding, extra)
 
 
+class Tanh(nn.Tanh, Tunable):
+    """Torch's goes through MKL, which on AMD's processors takes five times as long as this."""
+
+    def forward(self, x: Tensor) -> Tensor:
+        if self.tuned and x.is_cpu and x.dtype == torch.float32:
+            return x.mul(2).sigmoid_().mul(2).sub_(1)
+        return super().forward(x)
+
+
 def conv(x: Tensor, w: Tensor, bias: Tensor | None, stride: int, padding: int) -> Tensor:
     shape = Geometry(w.shape[2], stride, padding, (x.shape[2], x.shape[3]))
     return _biased(_Convolve.of(*_autocast(x, w), shape), bias)
