@@ -7,7 +7,7 @@ import torch
 from torch import nn
 
 from benchmarks.training import error, rehearse
-from imaganation.gans import read_weights
+from imaganation.gans import kernels, read_weights
 from imaganation.gans.cyclegan import Cyclegan, CycleganOptions, Pool
 from imaganation.gans.cyclegan_networks import Mirrored, PatchCritic, Translator
 from imaganation.gans.feed import Feed
@@ -120,7 +120,8 @@ def test_losses_and_gradients_match_the_plain_path(changes):
 
 
 @pytest.mark.parametrize("shape", [(1, 256, 2, 2), (3, 256, 4, 6), (1, 256, 3, 3)])
-def test_a_wide_layer_and_its_gradients_equal_torchs(shape):
+def test_a_wide_layer_and_its_gradients_equal_torchs(shape, monkeypatch):
+    monkeypatch.setattr(kernels, "AVX2", True)
     torch.manual_seed(0)
     plain, x, weights = (
         Mirrored(256, 5, 3),

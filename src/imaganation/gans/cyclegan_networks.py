@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional
 
+from imaganation.gans import kernels
 from imaganation.gans.cyclegan_winograd import convolve_mirrored
 from imaganation.gans.feed import to_bytes, to_floats
 from imaganation.gans.layers import Conv, Tunable
@@ -16,7 +17,8 @@ from imaganation.gans.layers import Conv, Tunable
 SMALL_MAP = 2**13
 # From this many channels, the critic's few positions are better served by matrix products.
 WIDE = 128
-# From this many channels, the multiplications that Winograd saves outweigh its transforms.
+# From this many channels, the multiplications that Winograd saves outweigh its transforms. With
+# AVX-512 they do not: on AMD's processors, its matrix products then run at half of oneDNN's rate.
 WINOGRAD = 256
 
 
@@ -63,7 +65,7 @@ class Mirrored(nn.Conv2d, Tunable):
 
     def forward(self, x: Tensor) -> Tensor:
         fits = self.kernel_size == (3, 3) and x.shape[2] % 2 == x.shape[3] % 2 == 0
-        if self.tuned and x.is_cpu and fits and self.in_channels >= WINOGRAD:
+        if self.tuned and x.is_cpu and kernels.AVX2 and fits and self.in_channels >= WINOGRAD:
             return convolve_mirrored(x, self.weight)
         return super().forward(x)
 
