@@ -13,9 +13,9 @@ gans:
   dcgan:
     seeds: [1, 2, 3]
     variant: pytorch
-    width: 12
+    width: 16
     batch: 16
-    images_shown: 24000
+    images_shown: 100000
     learning_rate: 0.001
     average: 0.99
     flips: true
