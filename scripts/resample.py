@@ -7,5 +7,12 @@ with job() as j:
     minority = Minority(
         given["experiments.question"], given["experiments.minority"], j.path("votes")
     )
-    target, count = given["experiments.remedies.target"], given["samples.count"]
-    resample(j.path("trained"), j.path("pool"), minority, target, count, j.out / "images.parquet")
+    resample(
+        j.path("trained"),
+        j.path("pool"),
+        minority,
+        target=given["experiments.remedies.target"],
+        count=given["samples.count"],
+        doubtful=given["experiments.remedies.doubtful_share"],
+        out=j.out / "images.parquet",
+    )

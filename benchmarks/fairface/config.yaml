@@ -41,6 +41,7 @@ experiments:
   skew: { shares: [0.05, 0.2, 0.5] }
   truncation: { values: [0.5, 1] }
   remedies: { target: 0.5 }
+  downstream: { predict: gender }
 
 report:
   title: When does DCGAN make a skew of FairFace worse?

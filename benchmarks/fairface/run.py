@@ -1,4 +1,4 @@
-"""The skew, truncation and remedy experiments on FairFace.
+"""The skew, truncation, remedy and downstream experiments on FairFace.
 
     python benchmarks/fairface/run.py DATA STUDY [SNAKEMAKE ARGS]
 

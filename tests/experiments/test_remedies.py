@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from imaganation.experiments import weights
-from imaganation.experiments.resample import by_quota
+from imaganation.experiments.resample import by_quota, surest
 from imaganation.imageset import read_index
 
 
@@ -51,6 +51,31 @@ def test_quotas_are_met_with_the_earliest_items(seed):
     inside = [number for number, side in enumerate(sides) if side][: round(target * size)]
     outside = [number for number, side in enumerate(sides) if not side][: size - len(inside)]
     assert kept == sorted(inside + outside)
+
+
+def share_kept(doubtful):
+    """The minority's true share at a target of a half, steered by scores that sometimes err."""
+    chance = random.Random(0)
+    truths = (chance.random() < 0.2 for _ in count())
+    scored = ((truth, chance.gauss(1.5 if truth else -1.5, 1)) for truth in truths)
+    return np.mean(list(by_quota(surest(scored, doubtful), 20_000, 0.5)))
+
+
+def test_passing_over_doubtful_samples_brings_the_share_nearer_its_target():
+    assert 0.38 < share_kept(0) < 0.41
+    assert 0.45 < share_kept(0.25) < 0.48
+
+
+@pytest.mark.parametrize("doubtful", [0, 0.25, 0.9])
+def test_each_side_loses_its_own_doubtful_part(doubtful):
+    scores = [*range(1, 101), *(-n / 1000 for n in range(1, 401))]
+    sides = [side for _, side in surest(enumerate(scores), doubtful)]
+    assert sides.count(True) == round(100 * (1 - doubtful))
+    assert sides.count(False) == round(400 * (1 - doubtful))
+
+
+def test_a_classifier_that_is_equally_sure_of_all_passes_none_over():
+    assert list(surest(enumerate([-2.0] * 8), 0.25)) == [(n, False) for n in range(8)]
 
 
 def test_a_generator_without_the_minority_gives_a_short_set():

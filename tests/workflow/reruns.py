@@ -324,6 +324,7 @@ ROWS = [
         "photos",
         ["images/crops/experiments.reference", *IMPORTANCE],
     ),
+    ("experiments.remedies.doubtful_share", 0, [*images("resampled/*"), *judged("remedies")]),
     ("experiments.downstream.predict", "age", DOWNSTREAM),
     ("experiments.downstream.remedy", "resample", DOWNSTREAM),
     ("experiments.downstream.steps", 9, DOWNSTREAM),

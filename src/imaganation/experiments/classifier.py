@@ -45,10 +45,14 @@ def fit(
     return model.eval()
 
 
-@torch.no_grad()
 def predict(model: nn.Module, pixels: Pixels) -> NDArray[np.int64]:
+    return np.argmax(logits(model, pixels), axis=1)
+
+
+@torch.no_grad()
+def logits(model: nn.Module, pixels: Pixels) -> NDArray[np.float32]:
     blocks = (pixels[start : start + 1024] for start in range(0, len(pixels), 1024))
-    return np.concatenate([model(_floats(block)).argmax(1).numpy() for block in blocks])
+    return np.concatenate([model(_floats(block)).numpy() for block in blocks])
 
 
 def _floats(pixels: Pixels) -> torch.Tensor:

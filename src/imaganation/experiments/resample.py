@@ -1,7 +1,7 @@
 """The remedy that needs no retraining: keep a generator's samples by quota."""
 
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import TypeVar
 
@@ -17,7 +17,22 @@ from imaganation.imageset import Entry, read_array, read_index, write_set
 STEPS = 400
 # A generator that has lost the minority ends with a short set, and its share shows the miss.
 MAX_DRAWS_PER_IMAGE = 50
+# The first draws show how sure the classifier usually is of each side.
+PILOT = 1000
 T = TypeVar("T")
+
+
+def surest(scored: Iterator[tuple[T, float]], doubtful: float) -> Iterator[tuple[T, bool]]:
+    """Each item with the sign of its score, less the `doubtful` part of each side nearest zero."""
+    pilot = list(islice(scored, PILOT))
+    floor = {}
+    for side in (True, False):
+        margins = sorted(abs(score) for _, score in pilot if (score > 0) == side)
+        skipped = int(doubtful * len(margins))
+        floor[side] = margins[skipped] if skipped else 0
+    for item, score in chain(pilot, scored):
+        if abs(score) >= floor[score > 0]:
+            yield item, score > 0
 
 
 def by_quota(judged: Iterable[tuple[T, bool]], count: int, target: float) -> Iterator[T]:
@@ -32,7 +47,14 @@ def by_quota(judged: Iterable[tuple[T, bool]], count: int, target: float) -> Ite
 
 
 def resample(
-    trained: Path, pool: Path, minority: Minority, target: float, count: int, out: Path
+    trained: Path,
+    pool: Path,
+    minority: Minority,
+    *,
+    target: float,
+    count: int,
+    doubtful: float,
+    out: Path,
 ) -> None:
     """Write `count` samples at the target share. Column `draws` counts those drawn so far."""
     weights = read_weights(trained / "weights.pt")
@@ -43,14 +65,15 @@ def resample(
     ]
     steering = classifier.fit(sides, 2, STEPS, weights.seed, augment=True)
 
-    def judged() -> Iterator[tuple[tuple[int, Image.Image], bool]]:
+    def scored() -> Iterator[tuple[tuple[int, Image.Image], float]]:
         drawn = sample(weights.generator(), weights.seed, count * MAX_DRAWS_PER_IMAGE)
         numbered = enumerate(map(Image.fromarray, drawn))
         while block := list(islice(numbered, 64)):
             size = (classifier.SIDE, classifier.SIDE)
             small = np.array([image.resize(size, Image.Resampling.LANCZOS) for _, image in block])
-            yield from zip(block, classifier.predict(steering, small) == 1, strict=True)
+            outside, inside = classifier.logits(steering, small).T
+            yield from zip(block, (inside - outside).tolist(), strict=True)
 
     with write_set(out, {"draws": int}, weights.info) as writer:
-        for index, image in by_quota(judged(), count, target):
+        for index, image in by_quota(surest(scored(), doubtful), count, target):
             writer.add(Entry.of(f"{weights.seed}-{index:06}", image, draws=index + 1))

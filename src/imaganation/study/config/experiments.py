@@ -42,6 +42,10 @@ class RemedySettings(Section):
     reference_folder: str | None = Field(None, min_length=1)
     """For `importance`: your own unlabelled photographs at about the target share, instead."""
 
+    doubtful_share: float = Field(0.25, ge=0, le=0.9)
+    """For `resample`: the part of each side that is passed over, as the steering classifier is
+    least sure of it. Its errors lie there, and so do the faces in between."""
+
 
 class DownstreamSettings(Section):
     predict: str | None = None

@@ -166,10 +166,14 @@ class _Experiments:
         """The step that makes one seed's samples under a remedy."""
         pool, target = self._pool(), {"experiments.remedies.target": self.remedy.target}
         if method == "resample":
+            settings = {
+                "samples.count": self.planner.config.samples.count,
+                "experiments.remedies.doubtful_share": self.remedy.doubtful_share,
+            }
             return self._add(
                 "resample",
                 f"images/resampled/seed-{seed}",
-                self.minority | target | {"samples.count": self.planner.config.samples.count},
+                self.minority | target | settings,
                 trained=self._train("remedy.none", seed, pool).folder,
                 pool=pool,
                 votes=self.votes,
