@@ -5,6 +5,10 @@ from scipy.stats import ttest_rel
 
 from imaganation import compare
 from imaganation.experiments.summary import accuracies, shares
+from imaganation.experiments.tables import write_table
+from imaganation.report.blocks import Note
+from imaganation.report.experiments import experiment_sections
+from imaganation.study.config.experiments import ExperimentSettings
 from imaganation.study.config.stats import StatsSettings
 
 
@@ -59,3 +63,12 @@ def test_the_worst_group_is_found_in_each_seed_and_seeds_do_not_multiply_the_tes
     assert found.loc[("more", "everyone"), "accuracy"] == pytest.approx((95 + 96) / 220)
     # Wilson's lower limit for 90 of 100, which agreeing seeds must not tighten.
     assert found.loc[("more", "b"), "accuracy_low"] < 0.826
+
+
+@pytest.mark.parametrize(("correct", "warned"), [([10, 10], True), ([10, 9], False)])
+def test_the_report_says_when_the_classifiers_task_is_too_easy(tmp_path, correct, warned):
+    rows = {"condition": "real", "seed": [1, 2], "group": "a", "correct": correct, "images": 10}
+    write_table(tmp_path / "data/downstream.parquet", accuracies(pd.DataFrame(rows), 0.05))
+    settings = ExperimentSettings(question="hair", minority="long", gan="dcgan")
+    (section,) = experiment_sections({"downstream": tmp_path}, settings)
+    assert any(isinstance(block, Note) for block in section.blocks) == warned

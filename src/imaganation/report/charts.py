@@ -58,7 +58,11 @@ def intervals(
     base = base.encode(y=rows_axis(label, frame[label].unique()))
     names = list(order or frame[by].unique())
     marks = series(by, names)
-    base = base.encode(yOffset=alt.YOffset(f"{by}:N", sort=names), color=marks["color"])
+    if by == label:
+        marks = {channel: mark.legend(None) for channel, mark in marks.items()}
+    else:
+        base = base.encode(yOffset=alt.YOffset(f"{by}:N", sort=names))
+    base = base.encode(color=marks["color"])
     layers = [
         base.mark_rule(strokeWidth=2).encode(x="low:Q", x2="high:Q"),
         base.mark_point(filled=True, size=60, opacity=1).encode(
@@ -68,7 +72,7 @@ def intervals(
     if zero_line:
         line = alt.Chart({"values": [{}]}).mark_rule(color=INK, strokeDash=[3, 3])
         layers.insert(0, line.encode(x=alt.datum(0)))
-    step = 14 + 12 * len(names)
+    step = 14 + 12 * (1 if by == label else len(names))
     return alt.layer(*layers, title=title, width=WIDTH, height=step * frame[label].nunique())
 
 

@@ -73,9 +73,12 @@ def _truncation(table: pd.DataFrame, settings: ExperimentSettings) -> list[Block
         ("truncation", table[~earlier].sort_values("truncation"), "cut", "Truncation"),
         ("time", table[usual].sort_values("images_shown"), "when", "Images shown in training"),
     ]
+    sampled = table[~earlier].assign(
+        cut=("a truncation of " + cut).mask(cut == "none", "no truncation")
+    )
     blocks: list[Block] = [
         "The same trained generators are sampled with their latents truncated, and as they were "
-        "earlier in training. " + _verdicts(table[~earlier], "{cut}", "at a truncation of")
+        "earlier in training. " + _verdicts(sampled, "{cut}", "with")
     ]
     for name, rows, column, title in sweeps if earlier.any() else sweeps[:1]:
         x = alt.X(f"{column}:N", title=title, sort=list(rows[column]), axis={"labelAngle": 0})
@@ -92,9 +95,9 @@ def _truncation(table: pd.DataFrame, settings: ExperimentSettings) -> list[Block
 def _remedies(table: pd.DataFrame, settings: ExperimentSettings) -> list[Block]:
     costs = {
         "none": "–",
-        "balanced": "retraining; labels for the training set",
-        "importance": "retraining; an unlabelled reference set",
-        "resample": "labels for the training set; {draws_per_image:.1f} samples for each kept",
+        "balanced": "retraining, labels",
+        "importance": "retraining, a reference set",
+        "resample": "labels, {draws_per_image:.1f} draws an image",
     }
     rows = table.to_dict("records")
     table = table.assign(cost=[fill(costs[row["remedy"]], row) for row in rows])
@@ -139,15 +142,17 @@ def _downstream(table: pd.DataFrame, settings: ExperimentSettings) -> list[Block
         "accuracy": "{accuracy:pct} ({accuracy_low:pct} to {accuracy_high:pct})",
         "change, points": "{change:points} ({change_low:points} to {change_high:points})",
     }
+    ceiling = Note("No classifier made a mistake, so this task is too easy to show any harm.")
     return [
         "The same small classifier is trained for the same number of steps on each kind of data, "
         "and tested on real faces that neither it nor a generator saw. Its accuracy for the worst "
         f"group is {listed(fill('{accuracy:pct} on {condition}', row) for row in worst)}. "
         "The interval of a change holds for these test faces.",
+        *([ceiling] if (table["accuracy"] == 1).all() else []),
         Figure(
             "experiment-downstream",
             "Accuracy by group and by training data.",
-            figure.configure_legend(direction="vertical", labelLimit=300),
+            figure.configure_legend(labelLimit=300),
         ),
         Table("experiment-downstream", "Accuracy by group.", table, columns, folded=True),
     ]

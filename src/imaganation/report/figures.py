@@ -56,7 +56,7 @@ def save_chart(chart: alt.TopLevelMixin, stem: Path, marks: Sequence[str]) -> st
     with alt.data_transformers.disable_max_rows():
         spec = _fit_for_xml(chart.to_dict(validate=False))
     own = {key: value for key, value in spec.get("config", {}).items() if key != "view"}
-    spec["config"] = THEME | own
+    spec["config"] = THEME | {key: THEME.get(key, {}) | part for key, part in own.items()}
     if marks:
         spec["title"] = _marked(spec.get("title", ""), marks)
     svg = vl_convert.vegalite_to_svg(spec, allowed_base_urls=[])

@@ -141,7 +141,7 @@ def _losses(results: Results) -> Iterator[Block]:
                 strokeDash=alt.StrokeDash("network:N", title=None),
                 **charts.series("run", list(log["run"]), shapes=False),
             )
-            .configure_legend(orient="bottom", layout={"bottom": {"direction": "vertical"}})
+            .configure_legend(layout={"bottom": {"direction": "vertical"}})
         )
         figures.append(Figure(f"losses-{generator}", f"The losses of {generator}.", chart))
     if figures:
