@@ -12,6 +12,7 @@ import numpy as np
 from PIL import Image
 
 from imaganation.demo.portraits_paint import Look, paint
+from imaganation.votes import CANT_TELL
 
 Hair = Literal["short", "long"]
 Skin = Literal["lighter", "darker"]
@@ -61,12 +62,15 @@ def draw_people(
 
 
 def read_attributes(crop: Image.Image) -> dict[str, str]:
-    """What a glance at an aligned crop tells: is there hair beside the jaw, are the cheeks dark?"""
+    """What a glance at an aligned crop tells: is there hair beside the jaw, are the cheeks dark?
+
+    Generators often give a face long hair on one side only, which is neither long nor short.
+    """
     pixels = np.asarray(crop.convert("RGB").resize((32, 32), Image.Resampling.BOX), float)
-    beside_jaw = pixels[23:28][:, np.r_[3:8, 24:29]]
-    warm = beside_jaw[..., 0] > beside_jaw[..., 2] - 8
+    warm = pixels[23:28, :, 0] > pixels[23:28, :, 2] - 8
+    long_sides = sum(int(side.mean() > 0.5) for side in (warm[:, 3:8], warm[:, 24:29]))
     cheeks = pixels[17:20][:, np.r_[11:14, 18:21]] @ (0.299, 0.587, 0.114)
     return {
-        "hair": "long" if warm.mean() > 0.6 else "short",
+        "hair": ("short", CANT_TELL, "long")[long_sides],
         "skin": "darker" if np.median(cheeks) < LUMA_BETWEEN_GROUPS else "lighter",
     }

@@ -113,7 +113,8 @@ def _details(results: Results, row: Row) -> Iterator[tuple[str, list[str]]]:
     stages = stages[stages["face_rate"] >= results.stats["min_face_rate"]].dropna(subset="share")
     if len(stages) > 1:
         ends = stages.sort_values("share", kind="stable").iloc[[0, -1]]
-        text = "Over the last snapshots of training, single seeds ranged from {a:pct} to {b:pct}."
+        text = "Over the last snapshots of training, single seeds ranged from {a:pct} to {b:pct}"
+        text += "." if row["method"] == "counted" else ", before any correction."
         swing = stages.groupby("seed")["share"].agg(lambda shares: shares.max() - shares.min())
         if row["verdict"] in ("amplified", "reduced") and swing.max() >= abs(row["difference"]):
             text += " Stopping at another moment might have given another finding."
