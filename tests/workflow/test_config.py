@@ -41,6 +41,7 @@ def load(tmp_path):
         ("gans: {dcgan: {}}\nfaces: 64", ["faces: should hold settings"]),
         ("gans: {dcgan: {resolution: 100}}", ["gans.dcgan.resolution", "mean `128`"]),
         ("gans: {dcgan: {seeds: 3}}", ["gans.dcgan.seeds", "list", "not 3"]),
+        ("translation: {source: {drawn: 99}, seeds: [2, 2]}", ["translation.seeds", "twice"]),
         ("gans: {dcgan: {width: wide}}", ["gans.dcgan.width", "integer", "'wide'"]),
         ("gans: {dcgn: {}}", ["gans.dcgn", "dcgan"]),
         ("gans: {width: {model: dcgan, widht: 8}}", ["`gans.width.width`"]),

@@ -2,7 +2,14 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
 from imaganation.errors import nearest
 from imaganation.study.config.base import Name, Section, Unkeyed
@@ -29,11 +36,20 @@ ONLY_FOR = {
 Seed = Annotated[int, Field(ge=0, lt=2**63, strict=True)]
 
 
+def _distinct(seeds: list[int]) -> list[int]:
+    if len(set(seeds)) < len(seeds):
+        raise ValueError("a seed is listed twice")
+    return seeds
+
+
+Seeds = Annotated[list[Seed], AfterValidator(_distinct), Unkeyed]
+
+
 class GanSettings(Section):
     model: str
     """`dcgan`, `wgan`, `progan` or `adagan`. It defaults to the name that this entry is under."""
 
-    seeds: Annotated[list[Seed], Unkeyed] = Field([1, 2, 3], min_length=1, max_length=1000)
+    seeds: Seeds = Field([1, 2, 3], min_length=1, max_length=1000)
     """One generator is trained for each. Adding a seed leaves the others as they are."""
 
     resolution: Literal[32, 64, 128] | None = None
@@ -102,13 +118,6 @@ class GanSettings(Section):
                 f"Name the entry after one of {', '.join(MODEL_VERSIONS)}, or set its `model`"
             )
         return model
-
-    @field_validator("seeds")
-    @classmethod
-    def _distinct(cls, seeds: list[int]) -> list[int]:
-        if len(set(seeds)) < len(seeds):
-            raise ValueError("a seed is listed twice")
-        return seeds
 
     @field_validator("augment")
     @classmethod

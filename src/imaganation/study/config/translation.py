@@ -2,10 +2,10 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, model_validator
 
 from imaganation.study.config.base import Section, Unkeyed
-from imaganation.study.config.gans import Seed
+from imaganation.study.config.gans import Seeds
 from imaganation.study.config.tone import UserPath
 
 # Raised when the numbers of the source sample, or of training and translating, change.
@@ -78,7 +78,7 @@ class TranslationSettings(Section):
     source: SourceSettings
     """The faces that are translated."""
 
-    seeds: Annotated[list[Seed], Unkeyed] = Field([1, 2, 3], min_length=1, max_length=1000)
+    seeds: Seeds = Field([1, 2, 3], min_length=1, max_length=1000)
     """One CycleGAN is trained for each."""
 
     resolution: Literal[32, 64, 128] | None = None
@@ -125,10 +125,3 @@ class TranslationSettings(Section):
         if self.epochs and self.images_shown:
             raise ValueError("give the budget as `epochs` or as `images_shown`, not both")
         return self
-
-    @field_validator("seeds")
-    @classmethod
-    def _distinct(cls, seeds: list[int]) -> list[int]:
-        if len(set(seeds)) < len(seeds):
-            raise ValueError("a seed is listed twice")
-        return seeds
