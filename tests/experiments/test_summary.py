@@ -38,6 +38,14 @@ def test_a_condition_gets_the_seed_level_verdict_and_a_paired_change_in_quality(
     assert list(change) == pytest.approx(list(ttest_rel(remedied, plain).confidence_interval()))
 
 
+def test_an_interval_stays_within_what_its_measure_can_be():
+    wide = dict.fromkeys(["precision", "recall", "diversity"], (0.1, 0.5, 0.9))
+    row = summary(seeds("none", [90, 100, 95], [0, 1, 2], **wide)).loc["none"]
+    assert list(row[["precision_low", "precision", "precision_high"]]) == pytest.approx([0, 0.5, 1])
+    assert (row["recall_low"], row["recall_high"], row["diversity_low"]) == (0, 1, 0)
+    assert row["diversity_high"] > 1 and row["kernel_distance_low"] < 0
+
+
 @pytest.mark.parametrize("fault", [{"total": [1000, 0, 1000]}, {"face_rate": 0.3}])
 def test_samples_that_are_not_faces_get_no_verdict(fault):
     row = summary(seeds("none", [90, 0, 95], [1, np.nan, 3], **fault)).loc["none"]

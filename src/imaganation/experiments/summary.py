@@ -21,7 +21,13 @@ CONDITIONS = {
     "remedies": ["remedy", "target"],
     "feedback": ["generation"],
 }
-QUALITY = ["kernel_distance", "precision", "recall", "diversity"]
+# Each measure's range. The unbiased kernel distance can be negative.
+QUALITY = {
+    "kernel_distance": (-np.inf, np.inf),
+    "precision": (0, 1),
+    "recall": (0, 1),
+    "diversity": (0, np.inf),
+}
 RATES = ["face_rate", "copy_rate", "minority_copy_rate", "draws_per_image"]
 WORST, EVERYONE = "worst group", "everyone"
 
@@ -45,8 +51,9 @@ def shares(seeds: pd.DataFrame, names: list[str], settings: StatsSettings) -> pd
     rows = []
     for values, group in seeds.groupby(names, dropna=False, sort=False):
         row = dict(zip(names, values, strict=True)) | _share(group, settings)
-        for measure in QUALITY:
-            row |= _named(measure, over_seeds(group[measure], settings.alpha))
+        for measure, limits in QUALITY.items():
+            found = np.clip(over_seeds(group[measure], settings.alpha), *limits)
+            row |= _named(measure, tuple(found))
         row |= group[RATES].mean().to_dict() | {"compared": group["compared"].iloc[0]}
         if "target" in row:
             row["from_target"] = row["share"] - row["target"]

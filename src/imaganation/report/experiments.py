@@ -24,6 +24,10 @@ QUALITY = {
 EXPLORATORY = (
     "Intervals are over seeds. These comparisons are exploratory: none is corrected for the others."
 )
+UNCORRECTED = (
+    "Shares are as the probe counts them, with no correction for its errors. If it reads samples "
+    "otherwise than real faces, every shift is off. Compare its shares with people's first."
+)
 Draw = Callable[[pd.DataFrame, ExperimentSettings], list[Block]]
 
 
@@ -40,7 +44,7 @@ def experiment_sections(folders: Mapping[str, Path], settings: ExperimentSetting
         if name in folders:
             table = read_table(folders[name] / "data" / f"{name}.parquet")
             blocks = [*draw(table, settings), *_withheld(table), EXPLORATORY]
-            sections.append(Section(title, blocks))
+            sections.append(Section(title, blocks + [UNCORRECTED] * ("share" in table)))
     return sections
 
 
