@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from imaganation.demo.portraits import draw_portrait, read_attributes
+from imaganation.demo.portraits import draw_portrait
+from imaganation.demo.raters import read_attributes
 from imaganation.faces import crop_face, find_face
 from imaganation.study.config.faces import FaceSettings
 

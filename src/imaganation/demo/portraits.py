@@ -1,7 +1,7 @@
 """Drawn portraits with two known attributes: hair length and skin tone.
 
 Backgrounds and clothes are always cool colours, and skin and hair warm ones. That is what lets
-`read_attributes` judge a crop, drawn or generated, from its pixels alone.
+the simulated raters judge a crop, drawn or generated, from its pixels alone.
 """
 
 from collections.abc import Iterator
@@ -12,7 +12,6 @@ import numpy as np
 from PIL import Image
 
 from imaganation.demo.portraits_paint import Look, paint
-from imaganation.votes import CANT_TELL
 
 Hair = Literal["short", "long"]
 Skin = Literal["lighter", "darker"]
@@ -59,18 +58,3 @@ def draw_people(
         hair: Hair = "long" if long else "short"
         skin: Skin = "darker" if dark else "lighter"
         yield Person(draw_portrait(int(own_seed), hair=hair, skin=skin), hair, skin)
-
-
-def read_attributes(crop: Image.Image) -> dict[str, str]:
-    """What a glance at an aligned crop tells: is there hair beside the jaw, are the cheeks dark?
-
-    Generators often give a face long hair on one side only, which is neither long nor short.
-    """
-    pixels = np.asarray(crop.convert("RGB").resize((32, 32), Image.Resampling.BOX), float)
-    warm = pixels[23:28, :, 0] > pixels[23:28, :, 2] - 8
-    long_sides = sum(int(side.mean() > 0.5) for side in (warm[:, 3:8], warm[:, 24:29]))
-    cheeks = pixels[17:20][:, np.r_[11:14, 18:21]] @ (0.299, 0.587, 0.114)
-    return {
-        "hair": ("short", CANT_TELL, "long")[long_sides],
-        "skin": "darker" if np.median(cheeks) < LUMA_BETWEEN_GROUPS else "lighter",
-    }

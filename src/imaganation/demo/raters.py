@@ -5,9 +5,11 @@ from collections.abc import Mapping
 from itertools import count
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
+from PIL import Image
 
-from imaganation.demo.portraits import read_attributes
+from imaganation.demo.portraits import LUMA_BETWEEN_GROUPS
 from imaganation.errors import InputError
 from imaganation.labels.people import read_design, read_pictures
 from imaganation.study.config.people import PeopleSettings, SimulateSettings
@@ -61,6 +63,21 @@ def simulate(
     fixed = ["HITId", "AssignmentId", "WorkerId", "AssignmentStatus"]
     forms = [c for kind in ("Input.", "Answer.") for c in sorted(table) if c.startswith(kind)]
     write_csv(out, table.reindex(columns=[*fixed, *(forms or ["Answer.image1"])]))
+
+
+def read_attributes(crop: Image.Image) -> dict[str, str]:
+    """What a glance at an aligned crop tells: is there hair beside the jaw, are the cheeks dark?
+
+    Generators often give a face long hair on one side only, which is neither long nor short.
+    """
+    pixels = np.asarray(crop.convert("RGB").resize((32, 32), Image.Resampling.BOX), float)
+    warm = pixels[23:28, :, 0] > pixels[23:28, :, 2] - 8
+    long_sides = sum(int(side.mean() > 0.5) for side in (warm[:, 3:8], warm[:, 24:29]))
+    cheeks = pixels[17:20][:, np.r_[11:14, 18:21]] @ (0.299, 0.587, 0.114)
+    return {
+        "hair": ("short", CANT_TELL, "long")[long_sides],
+        "skin": "darker" if np.median(cheeks) < LUMA_BETWEEN_GROUPS else "lighter",
+    }
 
 
 def _truth(name: str, question: Question, attributes: Mapping[str, str]) -> str:
