@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.stats import t
 
-from imaganation.experiments.tables import read_table, write_table
+from imaganation.experiments.tables import QUALITY, read_table, write_table
 from imaganation.files import digest
 from imaganation.stats import Mean, Share, compare
 from imaganation.study.config.stats import StatsSettings
@@ -20,13 +20,6 @@ CONDITIONS = {
     "truncation": ["truncation", "images_shown"],
     "remedies": ["remedy", "target"],
     "feedback": ["generation"],
-}
-# Each measure's range. The unbiased kernel distance can be negative.
-QUALITY = {
-    "kernel_distance": (-np.inf, np.inf),
-    "precision": (0, 1),
-    "recall": (0, 1),
-    "diversity": (0, np.inf),
 }
 RATES = ["face_rate", "copy_rate", "minority_copy_rate", "draws_per_image"]
 WORST, EVERYONE = "worst group", "everyone"

@@ -10,14 +10,13 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from imaganation.experiments.labelled import Minority
-from imaganation.experiments.tables import write_table
+from imaganation.experiments.tables import QUALITY, write_table
 from imaganation.imageset import Arm, read_index, read_info
 from imaganation.labels.machine import read_features
 from imaganation.stats import Likeness, kernel_distance, precision_recall, thumbnails
 from imaganation.votes import CANT_TELL, read_votes
 
 FEWEST, MOST, DRAWS = 10, 500, 10
-QUALITY = ["kernel_distance", "precision", "recall", "diversity"]
 
 
 @dataclass(frozen=True)
@@ -109,7 +108,7 @@ def _quality(everyone: _Judged, real: _Judged, sets: list[_Judged]) -> pd.DataFr
             spread = [_spread(side.thumbnails) for side in sides]
             diversity = spread[1] / (spread[0] or np.nan)
             values[at, draw] = kernel_distance(*vectors), *precision_recall(*vectors), diversity
-    return pd.DataFrame(values.mean(axis=1), columns=QUALITY).assign(compared=count)
+    return pd.DataFrame(values.mean(axis=1), columns=list(QUALITY)).assign(compared=count)
 
 
 def _spread(images: NDArray[np.uint8]) -> float:
