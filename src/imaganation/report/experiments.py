@@ -44,7 +44,9 @@ def experiment_sections(folders: Mapping[str, Path], settings: ExperimentSetting
         if name in folders:
             table = read_table(folders[name] / "data" / f"{name}.parquet")
             blocks = [*draw(table, settings), *_withheld(table), EXPLORATORY]
-            sections.append(Section(title, blocks + [UNCORRECTED] * ("share" in table)))
+            if "share" in table:
+                blocks.append(UNCORRECTED)
+            sections.append(Section(title, blocks))
     return sections
 
 
