@@ -1,6 +1,6 @@
 """Store what a release makes, for the tests that hold later releases to it.
 
-    python tests/release/make.py OUT.tar.xz
+    python tests/release/make_1ef9f7b.py OUT.tar.xz
 
 Run it with the release's Python, in a checkout of the release. The faces are drawn, the raters
 are a program, and the service is the tests' fake.
