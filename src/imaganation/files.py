@@ -1,4 +1,4 @@
-"""Atomic writes, content hashes, and the cores that a process may use."""
+"""Atomic writes, permissions, content hashes, and the cores that a process may use."""
 
 import hashlib
 import json
@@ -7,10 +7,11 @@ import secrets
 import shutil
 import stat
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 PARTIAL = ".partial"
+OTHERS = stat.S_IRWXG | stat.S_IRWXO
 
 
 @contextmanager
@@ -25,6 +26,24 @@ def atomic(path: Path) -> Iterator[Path]:
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)
+
+
+@contextmanager
+def owner_only() -> Iterator[None]:
+    """Nobody else may read the files and folders that are made in this block."""
+    usual = os.umask(OTHERS)
+    try:
+        yield
+    finally:
+        os.umask(usual)
+
+
+def restrict(*paths: Path) -> None:
+    """Close those that exist to everyone but their owner, who alone can do that."""
+    for path in paths:
+        with suppress(FileNotFoundError, PermissionError):
+            if (mode := stat.S_IMODE(path.stat().st_mode)) & OTHERS:
+                path.chmod(mode & ~OTHERS)
 
 
 def copy_file(source: Path, target: Path) -> None:

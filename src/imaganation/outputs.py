@@ -3,13 +3,13 @@
 import json
 import shutil
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 from filelock import Timeout
 
 from imaganation.errors import InputError, require_format
-from imaganation.files import digest, file_sha256, write_json
+from imaganation.files import digest, file_sha256, owner_only, write_json
 from imaganation.folders import visible_files
 from imaganation.gitignore import keep_from_git
 from imaganation.locking import lock_on
@@ -26,11 +26,13 @@ def own_output(
     *,
     inputs: Iterable[Path | str | None] = (),
     prune: bool = True,
+    shareable: bool = False,
 ) -> Iterator[Path]:
     """Yield an empty folder, whose files move into `folder` if the block succeeds.
 
     `names` are checked before the work begins, and every file after it. With `prune`, what
-    `owner` wrote last time and not this time is removed, so two runs never mix.
+    `owner` wrote last time and not this time is removed, so two runs never mix. Unless the
+    files are `shareable`, nobody else may read them.
     """
     ledger = folder / LEDGERS / f"{digest(owner)[:16]}.json"
     draft, read = ledger.with_suffix(".draft"), [Path(path).resolve() for path in inputs if path]
@@ -42,7 +44,7 @@ def own_output(
             f"{folder}: another `imaganation {owner}` is writing here. Wait for it, or choose "
             "another --out."
         ) from None
-    with lock:
+    with lock, nullcontext() if shareable else owner_only():
         earlier = _read_ledger(ledger)
 
         def is_own(name: str) -> bool:

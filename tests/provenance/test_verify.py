@@ -1,6 +1,5 @@
 import json
 import shutil
-import time
 from importlib.metadata import version
 from pathlib import Path
 
@@ -9,7 +8,7 @@ import pytest
 from imaganation import __version__
 from imaganation.engine.layout import MANIFEST, RECORD
 from imaganation.engine.plan import Plan, Step
-from imaganation.engine.record import is_private, read_record, save_record, write_record
+from imaganation.engine.record import Clock, is_private, read_record, save_record, write_record
 from imaganation.files import file_sha256
 from tests.provenance.support import cast_votes, cli, files_in, flip_a_byte, rerecord, step
 
@@ -45,7 +44,7 @@ def test_a_record_says_what_went_in_and_where_it_ran(here, monkeypatch, tmp_path
     assert record["device"]["cpu"] and record["device"]["threads"] >= 1
 
     monkeypatch.setenv("SLURM_JOB_ID", "4711")
-    write_record(Step(**read_record(step("labels/design"))["step"]), tmp_path / "out", time.time())
+    write_record(Step(**read_record(step("labels/design"))["step"]), tmp_path / "out", Clock.now())
     again = read_record(tmp_path / "out")
     assert (again["slurm_job_id"], again["seed"]) == ("4711", 0)
 

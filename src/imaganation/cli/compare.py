@@ -97,7 +97,9 @@ def _table(table: Path, out: Path, **options: Any) -> None:
     from imaganation.tables import write_csv
 
     found = compare_table(table, **options)
-    with own_output(out.parent, f"compare --out {out.name}", inputs=[table]) as draft:
+    with own_output(
+        out.parent, f"compare --out {out.name}", inputs=[table], shareable=True
+    ) as draft:
         write_csv(draft / out.name, found)
     click.echo("\n".join(finding_lines(found)))
 

@@ -76,7 +76,8 @@ class GanSettings(Settings):
     them trains again."""
 
     env: dict[str, Annotated[str, Field(coerce_numbers_to_str=True)]] = {}
-    """Environment variables for `command`. They are recorded, so keep secrets out."""
+    """Environment variables for `command`. Records and bundles hold neither their values nor the
+    command, since either may have a token in it."""
 
     resources: Annotated[CommandResources, Unkeyed] = CommandResources()
     """What `command` asks of a cluster."""

@@ -8,6 +8,7 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 
 from imaganation.config.base import in_full, keyed, resolved, without
+from imaganation.config.secrets import concealed
 from imaganation.errors import InputError, require_format
 from imaganation.files import write_text
 
@@ -57,11 +58,24 @@ def read_registration(path: Path = REGISTRATION) -> Registration:
     except ValidationError as error:
         raise InputError(f"{path}: not a registration ({error.errors()[0]['msg']}).") from None
     require_format(path, "registration", found.format, VERSION)
+    return found.model_copy(update={"settings": _concealed_flat(found.settings)})
+
+
+def _concealed_flat(settings: dict[str, Any]) -> dict[str, Any]:
+    """A registration is never rewritten, and an early one has each command as it was typed."""
+    found = dict(settings)
+    for gan in (key.removesuffix(".model") for key in settings if key.endswith(".model")):
+        prefix = f"{gan}.env."
+        own = {name: settings.get(f"{gan}.{name}") for name in ("model", "command")}
+        own["env"] = {
+            k.removeprefix(prefix): v for k, v in settings.items() if k.startswith(prefix)
+        }
+        found |= {key: value for key, value in flat(concealed(own), gan) if key in settings}
     return found
 
 
 def _settings(config: BaseModel) -> dict[str, Any]:
-    sections = in_full(resolved(config))
+    sections = concealed(in_full(resolved(config)))
     return dict(flat({name: part for name, part in sections.items() if name not in LEFT_OUT}))
 
 

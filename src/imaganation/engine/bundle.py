@@ -1,6 +1,5 @@
 """Write the audit bundle: every record, the workflow, and the tables behind every statistic."""
 
-import json
 import shutil
 import tempfile
 import zipfile
@@ -11,7 +10,8 @@ from itertools import filterfalse
 from pathlib import Path
 
 from imaganation import __version__
-from imaganation.config.registration import REGISTRATION
+from imaganation.config.base import in_full
+from imaganation.config.registration import REGISTRATION, read_registration
 from imaganation.engine.aliases import alias_file
 from imaganation.engine.crate import write_crate
 from imaganation.engine.declare import Trait, has
@@ -53,7 +53,7 @@ To check every file and recompute the statistics, with imaganation {version} ins
 | Path | Holds |
 | --- | --- |
 | `report.html` | The report, less its pictures |
-| `config.yaml` | Every setting that can change a result, less paths and addresses |
+| `config.yaml` | Every setting that can change a result, less paths, addresses and commands |
 | `registration.json` | The settings as they were registered, if they were |
 | `results/comparison.csv` | The study's result |
 | `results/stats/` | Every table of statistics. A `row` id in the report names a row here |
@@ -115,7 +115,7 @@ def write_bundle(out: Path, title: str, license: str) -> Contents:
         write_text(root / page.name, shareable_page(page.read_text("utf-8"), secret))
         write_text(root / "config.yaml", shareable_config(contents.records[page.parent], secret))
         if REGISTRATION.exists():
-            write_json(root / REGISTRATION, scrubbed(json.loads(REGISTRATION.read_bytes()), secret))
+            write_json(root / REGISTRATION, scrubbed(in_full(read_registration()), secret))
         write_text(root / "README.md", _readme(title, marks, contents))
         description = f"The votes, labels, statistics and provenance of a study of skew.{marks}"
         about = {"name": title, "description": description, "license": license}

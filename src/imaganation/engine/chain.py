@@ -11,7 +11,7 @@ from imaganation.engine.hashes import Hashes
 from imaganation.engine.layout import RECORD
 from imaganation.engine.plan import Step
 from imaganation.engine.record import outputs_in, package_versions
-from imaganation.engine.stored import Record, folder_of, intact_record
+from imaganation.engine.stored import Record, files_of, folder_of, intact_record
 from imaganation.errors import InputError
 from imaganation.files import file_sha256
 
@@ -27,11 +27,13 @@ class Audit:
     records: dict[Path, Record] = field(default_factory=dict)
     """The intact ones, by folder."""
     files: int = 0
+    planned: dict[str, Step] = field(default_factory=dict)
+    """The steps of the config, by key. They have the settings that records withhold."""
 
     def recorded_hash(self, path: str | Path) -> str | None:
         folder = folder_of(path)
-        outputs = self.records[folder]["outputs"] if folder in self.records else {}
-        return outputs.get(Path(path).relative_to(folder).as_posix())
+        made = files_of(self.records[folder]) if folder in self.records else {}
+        return made.get(Path(path).relative_to(folder).as_posix())
 
 
 def check_steps(
@@ -56,7 +58,7 @@ def check_steps(
 
 def _check_files(audit: Audit, folder: Path, record: Record, held: Collection[Path] | None) -> None:
     found, recorded = outputs_in(folder), dict(record["outputs"])
-    # Private tables do not travel, so only those that are here can be checked.
+    # Private files do not travel, so only those that are here can be checked.
     for name, sha in record.get("private", {}).items():
         if (folder / name).exists():
             found[name], recorded[name] = file_sha256(folder / name), sha
@@ -99,7 +101,9 @@ def note_amendments(audit: Audit, folder: Path, record: Record) -> None:
     for amendment in record.get("amendments", []):
         count, when = amendment["images"], amendment["at"][:10]
         images = f"{count} image{'s' if count != 1 else ''}"
-        if amendment["stale"]:
+        if "without_metadata" in amendment:
+            audit.notes.append(f"{folder}: amended on {when}, to drop the metadata of {images}.")
+        elif amendment["stale"]:
             audit.notes.append(f"{folder}: stale, trained on {images} forgotten on {when}.")
         else:
             audit.notes.append(f"{folder}: amended on {when}, when `forget` removed {images}.")

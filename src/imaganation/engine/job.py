@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import time
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,6 +18,7 @@ from imaganation.engine.locks import hold_job
 from imaganation.engine.plan import Step
 from imaganation.engine.record import (
     SHARD_DEVICE,
+    Clock,
     device,
     input_hashes,
     is_resumable,
@@ -29,7 +29,7 @@ from imaganation.engine.record import (
 from imaganation.engine.status import lost_outputs
 from imaganation.errors import ImaganationError, InputError
 from imaganation.exclusions import Exclusions
-from imaganation.files import file_sha256, write_json
+from imaganation.files import file_sha256, owner_only, write_json
 from imaganation.folders import visible_files
 from imaganation.parts import Shard
 
@@ -92,13 +92,13 @@ def run_job(step: Step, out: Path | None = None, *, run: Path | None = None) -> 
     """
     folder, forced = out or Path(step.folder), run and run / f"{step.key}.forced"
     afresh = bool(out or (forced and forced.exists()))
-    with hold_job(step.key, f"{step.rule} of {step.place}"):
+    with owner_only(), hold_job(step.key, f"{step.rule} of {step.place}"):
         if has(step, Trait.IRREPLACEABLE) and not out and _is_whole(step):
             print(f"{step.folder} is kept, since it cannot be made again.")
             return
         if run and not out and restore(run, folder) and _is_whole(step):
             return
-        started = time.time()
+        started = Clock.now()
         _clear(folder, afresh)
         if forced:
             forced.unlink(missing_ok=True)
@@ -115,7 +115,7 @@ def run_job(step: Step, out: Path | None = None, *, run: Path | None = None) -> 
 
 def run_shard(step: Step, shard: Shard) -> None:
     """Do a part of the step's work, which its own job then finds done."""
-    with hold_job(f"{step.key}-{shard[0]}", f"a shard of {step.place}"):
+    with owner_only(), hold_job(f"{step.key}-{shard[0]}", f"a shard of {step.place}"):
         if not _same_work(step):
             DECLARED[step.rule].run(Job(step, Path(step.folder), shard))
             write_json(Path(step.folder, f"{SHARD_DEVICE}-{shard[0]}.json"), device())

@@ -8,6 +8,7 @@ MANIFEST = RESULTS / "manifest.json"
 STAGE_FOLDERS = ["crawls", "images", "gans", "labels", "stats", "report"]
 VOTES = Path("votes")
 CACHE = Path("cache")
+LOGS = [Path("logs"), Path(".snakemake")]
 # Locks, frozen plans and remembered hashes: safe to delete while nothing runs.
 STATE = Path(".imaganation")
 # A folder for each run: its frozen plan, its jobs' stamps, and what they failed with.

@@ -12,6 +12,7 @@ from imaganation.engine.declare import Trait, has
 from imaganation.engine.layout import RECORD
 from imaganation.engine.origins import origins_in
 from imaganation.engine.plan import Plan, Step
+from imaganation.engine.private import set_of
 from imaganation.engine.record import read_record
 from imaganation.engine.stored import (
     OUTCOMES,
@@ -35,10 +36,8 @@ class Lineage:
 
     def _from_records(self) -> Plan:
         """A bundle has no manifest, and withholds settings that its steps' keys were made of."""
-        steps = {}
-        for folder in (f for f in step_folders() if (f / RECORD).exists()):
-            step = steps[folder.name] = Step(**self.record(folder)["step"])
-            vars(step)["key"] = folder.name
+        finished = (folder for folder in step_folders() if (folder / RECORD).exists())
+        steps = {f.name: Step.under(f.name, self.record(f)["step"]) for f in finished}
         makers = {key: {folder_of(p).name for p in step.needs()} for key, step in steps.items()}
         order = TopologicalSorter(makers).static_order()
         return Plan({key: steps[key] for key in order if key in steps})
@@ -78,9 +77,8 @@ class Lineage:
         """Each crawl or folder among `steps`, with its photographs' origins if those are here."""
         for step in steps:
             table = origins_in(Path(step.folder))
-            if (
-                table is not None
-                or self.record(step.folder)["private"]
-                or has(step, Trait.FILE_NAMES)
-            ):
+            record = self.record(step.folder)
+            sets = (set_of(Path(name)).name for name in record["private"])
+            named = any(name in record["outputs"] for name in sets)
+            if table is not None or named or has(step, Trait.FILE_NAMES):
                 yield step, table

@@ -10,6 +10,7 @@ from filelock import BaseFileLock, Timeout
 
 from imaganation.engine.kept import put_back
 from imaganation.engine.layout import FORGETTING, STATE
+from imaganation.engine.private import keep_to_owner
 from imaganation.errors import ImaganationError, InputError
 from imaganation.files import write_text
 from imaganation.locking import is_held, lock_on
@@ -30,6 +31,7 @@ def take_folder() -> BaseFileLock:
         ) from None
     write_text(RUN_OWNER, _this_process())
     os.environ[OWNER_VARIABLE] = _this_process()
+    keep_to_owner()
     return lock
 
 

@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple, NewType, Self
 
+from imaganation.config.secrets import concealed
 from imaganation.engine.layout import RECORD, RESULTS
 from imaganation.errors import require_format
 from imaganation.files import digest, write_text
@@ -47,6 +48,17 @@ class Step:
     @property
     def record(self) -> Path:
         return Path(self.folder, RECORD)
+
+    def recorded(self) -> dict[str, Any]:
+        """Its fields as a record or a manifest has them. They may no longer give its key."""
+        return dict(concealed(asdict(self)))
+
+    @classmethod
+    def under(cls, key: str, fields: dict[str, Any]) -> Self:
+        """A step that was recorded under this key."""
+        step = cls(**fields)
+        vars(step)["key"] = key
+        return step
 
     def __truediv__(self, name: str) -> Made:
         return Made(f"{self.folder}/{name}")
@@ -94,8 +106,9 @@ class Plan:
         """Exists while the stable names hold this plan's results."""
         return RESULTS / "current" / self.key
 
-    def write(self, path: Path, **more: Any) -> None:
-        steps = {key: asdict(step) for key, step in self.steps.items()}
+    def write(self, path: Path, *, for_jobs: bool = False, **more: Any) -> None:
+        """Only a plan that is written `for_jobs` holds the settings that may be secret."""
+        steps = {key: asdict(s) if for_jobs else s.recorded() for key, s in self.steps.items()}
         content = {"format": VERSION, "published": self.published, "steps": steps, **more}
         write_text(path, json.dumps(content))
 
@@ -103,5 +116,5 @@ class Plan:
     def read(cls, path: Path) -> Self:
         content = json.loads(path.read_text())
         require_format(path, "plan", content["format"], VERSION)
-        steps = {key: Step(**step) for key, step in content["steps"].items()}
+        steps = {key: Step.under(key, step) for key, step in content["steps"].items()}
         return cls(steps, content["published"])

@@ -62,7 +62,10 @@ def recompute(audit: Audit, folders: Sequence[Path]) -> Iterator[str]:
 
 def _recompute(audit: Audit, folder: Path, scratch: Path) -> str:
     record, out = audit.records[folder], scratch / "out"
-    if error := _run(record, scratch / "plan.json", out):
+    step = Step(**record["step"])
+    if record.get("withheld"):
+        step = audit.planned.get(folder.name, step)
+    if error := _run(step, record, scratch / "plan.json", out):
         audit.problems.append(f"{folder}: cannot be recomputed. {error}")
         return ""
     again, tolerance = read_record(out), tolerance_of(record)
@@ -87,12 +90,11 @@ def _recompute(audit: Audit, folder: Path, scratch: Path) -> str:
     return f"within tolerance ({other})" + f"; not comparable: {some(unchecked)}" * bool(unchecked)
 
 
-def _run(record: Record, plan: Path, out: Path) -> str | None:
+def _run(step: Step, record: Record, plan: Path, out: Path) -> str | None:
     """Run the step as its record describes it. Returns the error, if it fails."""
-    step = Step(**record["step"])
     if step.rule not in DECLARED:
         return f"This release has no rule `{step.rule}`; {record['imaganation']} made the results."
-    Plan({step.key: step}).write(plan)
+    Plan({step.key: step}).write(plan, for_jobs=True)
     # Snakemake sets all of these to a job's threads.
     counts = ["OMP", "GOTO", "OPENBLAS", "MKL", "NUMEXPR"]
     threads = {f"{name}_NUM_THREADS": str(record["device"]["threads"]) for name in counts}

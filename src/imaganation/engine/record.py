@@ -9,15 +9,14 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterator
-from dataclasses import asdict
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from imaganation import __version__
 from imaganation.engine.layout import RECORD
 from imaganation.engine.plan import Step
-from imaganation.engine.private import keep_private_tables, private_tables
+from imaganation.engine.private import keep_private_tables
 from imaganation.errors import InputError, require_format
 from imaganation.files import available_cores, digest, file_sha256, write_json
 from imaganation.folders import visible_files
@@ -37,27 +36,39 @@ def is_private(name: Path) -> bool:
     return any(".private" in part for part in name.parts)
 
 
-def outputs_in(folder: Path) -> dict[str, str]:
-    """The hash of each file that travels with the study, by its path in `folder`."""
+def outputs_in(folder: Path, *, private: bool = False) -> dict[str, str]:
+    """The hash of each file that travels with the study, or of each private one, by its path."""
     names = (file.relative_to(folder) for file in visible_files(folder))
     return {
         name.as_posix(): file_sha256(folder / name)
         for name in names
-        if name != Path(RECORD) and not is_resumable(name) and not is_private(name)
+        if name != Path(RECORD) and not is_resumable(name) and is_private(name) == private
     }
 
 
-def write_record(step: Step, out: Path, started: float) -> None:
-    usage = [resource.getrusage(who) for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)]
+class Clock(NamedTuple):
+    """The time of day, and the processor time that this process and its children have used."""
+
+    wall: float
+    cpu: float
+
+    @classmethod
+    def now(cls) -> "Clock":
+        usage = map(resource.getrusage, (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
+        return cls(time.time(), sum(part.ru_utime + part.ru_stime for part in usage))
+
+
+def write_record(step: Step, out: Path, started: Clock) -> None:
+    ended = Clock.now()
     shards = sorted(out.glob(f"{SHARD_DEVICE}-*.json"))
     devices = [json.loads(file.read_bytes()) for file in shards]
     record = {
         "format": VERSION,
-        "step": asdict(step),
+        **step_fields(step),
         "seed": next(_seeds(step.settings), None),
         "inputs": input_hashes(step),
         "outputs": outputs_in(out),
-        "private": {table.name: file_sha256(table) for table in private_tables(out)},
+        "private": outputs_in(out, private=True),
         "imaganation": __version__,
         "git": git_state(),
         "python": platform.python_version(),
@@ -65,15 +76,21 @@ def write_record(step: Step, out: Path, started: float) -> None:
         "device": next(iter(devices), None) or device(),
         **({"shards": devices} if devices else {}),
         "slurm_job_id": os.environ.get("SLURM_JOB_ID"),
-        "started": datetime.fromtimestamp(started, UTC).isoformat(timespec="seconds"),
-        "seconds": round(time.time() - started, 1),
-        "cpu_seconds": round(sum(part.ru_utime + part.ru_stime for part in usage), 1),
+        "started": datetime.fromtimestamp(started.wall, UTC).isoformat(timespec="seconds"),
+        "seconds": round(ended.wall - started.wall, 1),
+        "cpu_seconds": round(ended.cpu - started.cpu, 1),
     }
     if out == Path(step.folder):
         keep_private_tables(out)
     save_record(out, record)
     for file in shards:
         file.unlink()
+
+
+def step_fields(step: Step) -> dict[str, Any]:
+    """`withheld` says that the recorded settings lack something that went into the key."""
+    fields = step.recorded()
+    return {"step": fields} | ({"withheld": True} if fields["keyed"] != step.keyed else {})
 
 
 def git_state() -> dict[str, Any] | None:

@@ -13,6 +13,7 @@ import yaml
 
 from imaganation.config.base import in_full, resolved
 from imaganation.config.root import Config
+from imaganation.config.secrets import concealed
 from imaganation.engine.aliases import aliased
 from imaganation.engine.plan import Step
 from imaganation.engine.record import is_private
@@ -94,7 +95,7 @@ def shareable_record(record: Record, runnable: bool, secret: bytes) -> Record:
     The others are paths, contact addresses and the like. Files that the user supplied, which may
     be named after a person or a rater, are numbered instead.
     """
-    step = dict(record["step"])
+    step = concealed(record["step"])
     step["keyed"] = scrubbed(step["keyed"], secret)
     # The hash of a rated picture's file would show that its person is in the study.
     supplied = {
@@ -108,7 +109,8 @@ def shareable_record(record: Record, runnable: bool, secret: bytes) -> Record:
         kind: {f"{kind} {number}": sha for number, sha in enumerate(sorted(hashes), 1)}
         for kind, hashes in supplied.items()
     }
-    return record | {"step": step, "withheld": Step(**step).key != Step(**record["step"]).key}
+    changed = Step(**step).key != Step(**record["step"]).key
+    return record | {"step": step, "withheld": changed or record.get("withheld", False)}
 
 
 def shareable_page(page: str, secret: bytes) -> str:
@@ -121,7 +123,7 @@ def shareable_page(page: str, secret: bytes) -> str:
 
 def shareable_config(report: Record, secret: bytes) -> str:
     """The config that the report was made under, with its defaults."""
-    config = in_full(resolved(Config(**report["step"]["settings"]["config"])))
+    config = concealed(in_full(resolved(Config(**report["step"]["settings"]["config"]))))
     return yaml.safe_dump(scrubbed(config, secret), allow_unicode=True)
 
 
@@ -130,8 +132,6 @@ def scrubbed(value: Any, secret: bytes) -> Any:
 
 
 def _scrubbed(value: Any, name: str = "") -> Any:
-    if name == "env" and value:
-        return dict.fromkeys(value, WITHHELD)
     if isinstance(value, dict):
         return {
             f"{WITHHELD} {n}" if IDENTIFYING.search(key) else key: _scrubbed(item, key)

@@ -65,8 +65,10 @@ def lost_outputs(step: Step) -> list[str]:
 
 
 def _causes(step: Step, before: Step | None, plan: Plan) -> Iterator[str]:
-    if Path(step.folder).exists() or (before and before.key == step.key):
-        yield "an earlier attempt did not finish" if Path(step.folder).exists() else "is missing"
+    folder, step = Path(step.folder), Step(**step.recorded())
+    before = before and Step(**before.recorded())
+    if folder.exists() or (before and before.key == step.key):
+        yield "an earlier attempt did not finish" if folder.exists() else "is missing"
         return
     if before is None:
         yield "is new"

@@ -46,6 +46,11 @@ def folder_of(path: str | Path) -> Path:
     return next(p for p in [Path(path), *Path(path).parents] if KEY.fullmatch(p.name))
 
 
+def files_of(record: Record) -> dict[str, str]:
+    """The hash of every file that the step wrote, private or not."""
+    return {**record["outputs"], **record.get("private", {})}
+
+
 def intact_record(folder: Path) -> Record:
     record = read_record(folder)
     if record.get("checksum") != checksum(record):

@@ -19,6 +19,7 @@ from imaganation.engine.status import pending
 from imaganation.engine.stored import (
     PRIVATE_TABLE,
     SET,
+    files_of,
     files_of_kind,
     folder_of,
     intact_record,
@@ -47,8 +48,9 @@ def verify_study(configfiles: Sequence[Path] = ()) -> Audit:
     except InputError as error:
         audit.problems.append(f"{error} So the results cannot be checked against the config.")
 
+    audit.planned = plan.steps if plan else {}
     finished = [folder for folder in step_folders() if (folder / RECORD).exists()]
-    planned = {Path(step.folder) for step in plan.steps.values()} if plan else set()
+    planned = {Path(step.folder) for step in audit.planned.values()}
     others = [f for f in finished if f in planned or lies_in(f, Trait.IRREPLACEABLE)]
     check_steps(audit, dict.fromkeys([*map(Path, listed), *others]))
     if published:
@@ -86,28 +88,28 @@ def _check_copies(audit: Audit, published: Plan) -> None:
     names: list[Path] = []
     for name, made in published.published.items():
         folder, copy = folder_of(made), RESULTS / name
-        outputs = audit.records.get(folder, {}).get("outputs")
-        if outputs is None:
+        if folder not in audit.records:
             continue
-        sources = [folder / output for output in outputs if (folder / output).is_relative_to(made)]
-        copies = {copy / source.relative_to(made): source for source in sources}
-        audit.files += len(copies)
+        sources = [folder / output for output in files_of(audit.records[folder])]
+        copies = {copy / s.relative_to(made): s for s in sources if s.is_relative_to(made)}
         names += copies
         for path, source in copies.items():
-            if not path.is_file():
-                audit.problems.append(f"{path}: missing. It is a copy of {source}.")
-            elif file_sha256(path) != audit.recorded_hash(source):
+            audit.files += path.is_file()
+            if path.is_file() and file_sha256(path) != audit.recorded_hash(source):
                 audit.problems.append(f"{path}: changed. It should be a copy of {source}.")
+            # A private file does not travel, so a clone may lack both.
+            elif not path.is_file() and (source.exists() or not is_private(source)):
+                audit.problems.append(f"{path}: missing. It is a copy of {source}.")
         # One published name may lie below another.
         inner = [RESULTS / other for other in published.published if other != name]
         for path in visible_files(copy):
-            if not (path in copies or is_private(path) or any(map(path.is_relative_to, inner))):
+            if not (path in copies or any(map(path.is_relative_to, inner))):
                 audit.problems.append(f"{path}: not made by the study.")
     # The next run removes the files that the marker lists.
     whole = all(folder_of(made) in audit.records for made in published.published.values())
     if whole and published.marker.exists():
         lines = published.marker.read_text(errors="replace").splitlines(keepends=True)
-        if {line for line in lines if ".private" not in line} != {f"{name}\n" for name in names}:
+        if any(".private" not in line for line in {*lines} ^ {f"{name}\n" for name in names}):
             audit.problems.append(f"{published.marker}: changed since it was made.")
 
 

@@ -1,19 +1,17 @@
 """Take a photograph's rows out of crawls and crops, and say so in their records."""
 
 import json
-from collections.abc import Iterator
 from contextlib import ExitStack, suppress
-from datetime import UTC, datetime
 from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from imaganation.engine.record import save_record
-from imaganation.engine.stored import Record, folder_of, intact_record
+from imaganation.engine.amendments import earlier_hashes, note_amendment, take_drafts
+from imaganation.engine.stored import folder_of, intact_record
 from imaganation.errors import InputError
 from imaganation.exclusions import Exclusions
-from imaganation.files import atomic, file_sha256
+from imaganation.files import atomic
 
 
 def count_rows(path: Path, exclusions: Exclusions) -> int:
@@ -72,32 +70,11 @@ def _recounted(summary: Path, images: Path) -> str:
 
 
 def _amend_record(folder: Path, drafts: dict[Path, Path], images: int) -> None:
-    record, before = intact_record(folder), {}
-    for hashes in record["outputs"], record.get("private", {}):
-        for path, draft in drafts.items():
-            if (name := path.name) not in hashes:
-                continue
-            # A file that was damaged already must not come out of this as sound.
-            if (sha := file_sha256(path)) in [hashes[name], *_earlier(record, name)]:
-                before[name], hashes[name] = sha, file_sha256(draft)
+    before = take_drafts(record := intact_record(folder), drafts)
     for name, sha in record["inputs"].items():
         with suppress(InputError):
             maker = intact_record(folder_of(name))
-            if sha in _earlier(maker, Path(name).name):
+            if sha in earlier_hashes(maker, Path(name).name):
                 before[name], record["inputs"][name] = sha, maker["outputs"][Path(name).name]
     if before:
         note_amendment(folder, record, images=images, stale=False, before=before)
-
-
-def _earlier(record: Record, name: str) -> Iterator[str]:
-    amendments = record.get("amendments", [])
-    return (one["before"][name] for one in amendments if name in one["before"])
-
-
-def note_amendment(
-    folder: Path, record: Record, *, images: int, stale: bool, before: dict[str, str]
-) -> None:
-    """`before` keeps the hashes that the record held until now."""
-    at = datetime.now(UTC).isoformat(timespec="seconds")
-    amendment = {"at": at, "images": images, "stale": stale, "before": before}
-    save_record(folder, record | {"amendments": [*record.get("amendments", []), amendment]})

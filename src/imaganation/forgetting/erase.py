@@ -9,8 +9,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from imaganation.engine import hashes
+from imaganation.engine.amendments import note_amendment
 from imaganation.engine.declare import Trait, has
-from imaganation.engine.layout import CACHE, MANIFEST, RECORD, RESULTS, VOTES
+from imaganation.engine.layout import CACHE, LOGS, MANIFEST, RECORD, RESULTS, VOTES
 from imaganation.engine.origins import ID_LENGTH, filtered_files
 from imaganation.engine.plan import Plan
 from imaganation.engine.private import PRIVATE
@@ -32,14 +33,13 @@ from imaganation.errors import InputError
 from imaganation.exclusions import Exclusions
 from imaganation.files import PARTIAL, write_bytes
 from imaganation.folders import image_files
-from imaganation.forgetting.amend import amend_step, count_rows, note_amendment
+from imaganation.forgetting.amend import amend_step, count_rows
 from imaganation.forgetting.find import Wanted
 from imaganation.imageset import read_index
 from imaganation.labels.people.archive import excluded_pictures, forget_images
 from imaganation.labels.services import forget_replies
 from imaganation.study.audit import forget_audits
 
-LOGS = [Path("logs"), Path(".snakemake")]
 # The kinds of supplied file that may describe or hold a photograph among others.
 LISTS = ("metadata", "attributes", "identities", "skin.file", "images")
 # What a stale model keeps. Its previews and checkpoint can show real faces.

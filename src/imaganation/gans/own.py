@@ -37,7 +37,6 @@ def run_command(
         lambda found: shlex.quote(str(values[found[1]])),
         settings.command or "",
     )
-    print(command, flush=True)
     shell = ["bash", "-e", "-o", "pipefail", "-c", command]
     if status := subprocess.run(shell, env=os.environ | settings.env).returncode:
         # Not an InputError, since a second try may resume and succeed.

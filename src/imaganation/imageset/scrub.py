@@ -1,5 +1,6 @@
 """A photograph without the names, places and thumbnails that cameras and editors put in it."""
 
+import io
 from collections.abc import Iterator
 from contextlib import suppress
 
@@ -11,6 +12,23 @@ from imaganation.imageset.pixels import Unreadable, decode, encode_png, pixel_ha
 # The application segments that decide how a JPEG's colours are read.
 NEEDED = {0xE2: b"ICC_PROFILE\0", 0xEE: b"Adobe"}
 COMMENT = 0xFE
+# The header that states a JPEG's density, and nothing else.
+JFIF_BYTES = 18
+# The formats of which Pillow lists all the metadata, and the entries that describe nobody.
+PLAIN = ("PNG", "WEBP", "GIF", "BMP")
+TECHNICAL = {"dpi", "gamma", "srgb", "chromaticity", "icc_profile", "transparency", "interlace"}
+TECHNICAL |= {"aspect", "background", "loop", "duration", "timestamp", "version", "compression"}
+
+
+def has_metadata(data: bytes) -> bool:
+    """Whether the file holds more than its pixels and what it takes to show them."""
+    if data.startswith(b"\xff\xd8"):
+        return len(data) > sum(map(len, _segments(data))) + JFIF_BYTES
+    with suppress(OSError, SyntaxError, ValueError), Image.open(io.BytesIO(data)) as image:
+        # A PNG file may have its text after its pixels.
+        image.load()
+        return image.format not in PLAIN or not image.info.keys() <= TECHNICAL
+    return True
 
 
 def without_metadata(data: bytes, pixels: str) -> bytes:

@@ -1,7 +1,7 @@
 """The image set file, written and read by row group."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -79,6 +79,15 @@ def write_set(
     with atomic(path) as scratch, pq.ParquetWriter(scratch, schema, use_dictionary=False) as file:
         writer = SetWriter(file)
         yield writer
+        writer.flush()
+
+
+def rewrite_set(path: Path, out: Path, change: Callable[[Entry], Entry]) -> None:
+    """Copy a set with each entry changed, and with its columns and its stamp as they are."""
+    with pq.ParquetWriter(out, pq.read_schema(path), use_dictionary=False) as file:
+        writer = SetWriter(file)
+        for entry in read_set(path):
+            writer.add(change(entry))
         writer.flush()
 
 

@@ -1,7 +1,6 @@
 """Training and sampling."""
 
 import json
-import re
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -13,6 +12,7 @@ from imaganation.engine.job import Job
 from imaganation.engine.layout import RESULTS
 from imaganation.engine.plan import Made, Step
 from imaganation.engine.planner import Planner, user_path
+from imaganation.engine.scripts import SEEN, named_files, seen_files
 from imaganation.folders import visible_files
 from imaganation.steps.faces import gather
 
@@ -48,22 +48,13 @@ def _train(job: Job) -> None:
 def train_own(study: Planner, name: str, seed: int, images: Made, called: str = "") -> Given:
     gan = study.config.gans[name]
     command, listed = gan.command or "", _files_in(f"gans.{name}.files", gan.files)
-    named = [Path(word) for word in re.split(r"[\s'\"=;&|<>()]+", command) if _is_script(word)]
+    code = sorted({*named_files(command), *listed})
     count = study.config.samples.count if "{count}" in command else None
     return Given(
         at={"name": called or name, "seed": seed},
         settings={f"gans.{name}": gan, "seed": seed, "samples.count": count},
-        supplied={"code": sorted({*named, *listed})},
+        supplied={"code": code, SEEN: seen_files(command, code)},
         images=images,
-    )
-
-
-def _is_script(word: str) -> bool:
-    """A file of the study's own. An interpreter differs from one machine to the next."""
-    return (
-        0 < len(word) < 256
-        and Path(word).is_file()
-        and not re.fullmatch(r"(/|(.*/)?bin/)(.*/)?[^.]*[\d.]*", word)
     )
 
 

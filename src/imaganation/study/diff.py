@@ -12,6 +12,7 @@ import yaml
 from imaganation.config.base import in_full, resolved
 from imaganation.config.registration import flat
 from imaganation.config.root import Config
+from imaganation.config.secrets import concealed
 from imaganation.engine.chain import some
 from imaganation.engine.lineage import Lineage
 from imaganation.engine.sharing import WITHHELD
@@ -58,7 +59,7 @@ def read_version(name: str) -> Version:
         votes = read_votes(Path(compared.inputs["votes"])) if "votes" in compared.inputs else None
         return Version(
             dict(_findings(read_results(Path(compared.folder)))),
-            dict(flat(config)),
+            dict(flat(concealed(config))),
             supplied,
             made,
             pd.DataFrame(columns=["image", "question", "source", "answer"])

@@ -13,6 +13,7 @@ from imaganation.engine.private import PRIVATE
 from imaganation.engine.revisions import Revision, git
 from imaganation.engine.stored import folder_of
 from imaganation.exclusions import Exclusions
+from imaganation.files import owner_only
 from imaganation.labels.people.archive import forget_images
 from imaganation.labels.people.decisions import decision_files, erase_withdrawn
 from imaganation.labels.people.importing import import_votes
@@ -29,6 +30,7 @@ class Merged:
     """Inputs that both sides changed. Ours stay, and theirs lie under `THEIRS`."""
 
 
+@owner_only()
 def merge_study(name: str) -> Merged:
     unmerged = git("diff", "--name-only", "--relative", "--diff-filter=U", "-z") or ""
     for file in unmerged.split("\0"):

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from imaganation.engine.layout import WORKFLOW
+from imaganation.engine.private import DVC_CACHE
 from imaganation.files import write_bytes
 
 
@@ -17,6 +18,7 @@ def set_up_dvc(folder: Path) -> None:
     for name in ".dvc/config", ".dvc/.gitignore":
         if not (folder / name).exists():
             write_bytes(folder / name, (WORKFLOW / name).read_bytes())
+    (folder / DVC_CACHE).mkdir(mode=0o700, exist_ok=True)
     ignored = folder / ".dvcignore"
     before = ignored.read_bytes() + b"\n" if ignored.exists() else b""
     write_bytes(ignored, before + (WORKFLOW / ".dvcignore").read_bytes())

@@ -22,6 +22,7 @@ from imaganation.engine.failures import failures
 from imaganation.engine.job import Job
 from imaganation.engine.kept import put_back
 from imaganation.engine.layout import (
+    LOGS,
     PACKAGE,
     PLAN_VARIABLE,
     RECORD,
@@ -32,9 +33,10 @@ from imaganation.engine.layout import (
     WORKFLOW,
 )
 from imaganation.engine.plan import Plan, Step
-from imaganation.engine.private import restore_private_tables
+from imaganation.engine.private import keep_to_owner, restore_private_tables
 from imaganation.engine.publish import is_published
 from imaganation.engine.status import to_make
+from imaganation.engine.upgrade import upgrade
 from imaganation.errors import DISK_FULL, ImaganationError, explain
 from imaganation.exclusions import Exclusions
 from imaganation.gitignore import keep_from_git
@@ -109,9 +111,11 @@ class Study:
         self.plan, self._file = make_plan(config), RUNS / secrets.token_hex(4) / "plan.json"
         if not dry_run:
             locks.wait_for_leftover_jobs()
+            upgrade(self.plan)
         self._invalid = set(to_make(self.plan))
         self._requests = requests_of(self.plan, self._invalid, self._limit)
-        self.plan.write(self._file, requests=self._requests)
+        self.plan.write(self._file, for_jobs=True, requests=self._requests)
+        keep_to_owner()
         os.environ[PLAN_VARIABLE] = str(self._file)
         atexit.register(self._discard)
         for key in self.plan.steps.keys() - self._invalid:
@@ -126,6 +130,8 @@ class Study:
 
     def start(self, dag: Any, *, on_slurm: bool) -> None:
         with _without_traceback():
+            for folder in RESULTS, *LOGS:
+                folder.mkdir(exist_ok=True)
             self._lock = locks.take_folder()
             # Jobs can outlive this process, so their plan stays until the next run.
             atexit.unregister(self._discard)

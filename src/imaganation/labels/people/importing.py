@@ -9,7 +9,7 @@ from pathlib import Path
 
 from imaganation.errors import InputError
 from imaganation.exclusions import Exclusions
-from imaganation.files import file_sha256
+from imaganation.files import file_sha256, owner_only, restrict
 from imaganation.folders import visible_files
 from imaganation.labels.people.archive import forget_images, read_forgotten
 from imaganation.labels.people.decisions import decision_files, erase_withdrawn
@@ -21,6 +21,7 @@ from imaganation.labels.people.page import database
 IMPORTED = "imported"
 
 
+@owner_only()
 def import_votes(
     source: Path, votes: Path, exclusions: Exclusions, columns: Columns | None = None
 ) -> list[Path]:
@@ -42,6 +43,7 @@ def import_votes(
             f"{source} and {votes} overlap. Fetch the votes into a folder of their own."
         )
     votes.mkdir(parents=True, exist_ok=True)
+    restrict(votes)
     # Hidden, so that no run reads it before the forgotten pictures are out.
     with tempfile.TemporaryDirectory(prefix=".", dir=votes) as scratch:
         staged = Path(scratch)

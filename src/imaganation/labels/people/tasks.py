@@ -15,7 +15,7 @@ from markupsafe import Markup, escape
 
 from imaganation.config.questions import Question
 from imaganation.errors import InputError
-from imaganation.files import write_bytes, write_json, write_text
+from imaganation.files import owner_only, write_bytes, write_json, write_text
 from imaganation.gitignore import keep_from_git
 from imaganation.labels.people.archive import archive_design, read_forgotten
 from imaganation.labels.people.design import Batch, choices, read_pictures
@@ -35,6 +35,7 @@ TEMPLATES = Environment(
 )
 
 
+@owner_only()
 def export_tasks(
     platform: str,
     rating: Path,
