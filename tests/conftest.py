@@ -20,6 +20,19 @@ os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 ROOT = Path(__file__).parent.parent
+# Models are downloaded once, though each test module has a cache of its own.
+_CACHE = Path(os.environ.get("XDG_CACHE_HOME", "~/.cache")).expanduser()
+os.environ.setdefault("HF_HOME", str(_CACHE / "huggingface"))
+
+
+@pytest.fixture(scope="module", autouse=True)
+def user_folders(tmp_path_factory):
+    """Audits keep their votes among the user's data, and `forget` reaches every audit there."""
+    home = tmp_path_factory.mktemp("home")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_CACHE_HOME", str(home / "cache"))
+        patch.setenv("XDG_DATA_HOME", str(home / "data"))
+        yield home
 
 
 @pytest.fixture(scope="session")

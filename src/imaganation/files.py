@@ -6,7 +6,7 @@ import os
 import secrets
 import shutil
 import stat
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -49,6 +49,15 @@ def restrict(*paths: Path) -> None:
 def copy_file(source: Path, target: Path) -> None:
     with atomic(target) as scratch:
         shutil.copyfile(source, scratch)
+
+
+def link_files(source: Path, target: Path, without: Collection[str] = ()) -> None:
+    """Give `target` the files of `source` that it lacks, as hard links."""
+    for file in source.rglob("*"):
+        link = target / file.relative_to(source)
+        if file.is_file() and not link.exists() and str(link.relative_to(target)) not in without:
+            link.parent.mkdir(parents=True, exist_ok=True)
+            os.link(file, link)
 
 
 def make_writable(path: Path) -> Path:

@@ -34,7 +34,7 @@ def own_output(
     `owner` wrote last time and not this time is removed, so two runs never mix. Unless the
     files are `shareable`, nobody else may read them.
     """
-    ledger = folder / LEDGERS / f"{digest(owner)[:16]}.json"
+    ledger = _ledger(folder, owner)
     draft, read = ledger.with_suffix(".draft"), [Path(path).resolve() for path in inputs if path]
     keep_from_git()
     try:
@@ -81,6 +81,15 @@ def own_output(
             write_json(ledger, {"format": VERSION, "files": files})
         finally:
             shutil.rmtree(draft)
+
+
+def written(folder: Path, owner: str) -> dict[str, list[str]]:
+    """The files that `owner` wrote in `folder`, each with the hashes that it may have."""
+    return _read_ledger(_ledger(folder, owner))
+
+
+def _ledger(folder: Path, owner: str) -> Path:
+    return folder / LEDGERS / f"{digest(owner)[:16]}.json"
 
 
 def _read_ledger(ledger: Path) -> dict[str, list[str]]:

@@ -33,13 +33,18 @@ def open_stamped(path: Path, kind: str, version: int) -> tuple[pq.ParquetFile, d
     return file, found["info"]
 
 
+def stamped(
+    frame: pd.DataFrame, kind: str, version: int, info: dict[str, Any] | None = None
+) -> pa.Table:
+    table = pa.Table.from_pandas(frame, preserve_index=False)
+    return table.replace_schema_metadata(table.schema.metadata | stamp(kind, version, info))
+
+
 def write_frame(
     path: Path, frame: pd.DataFrame, kind: str, version: int, info: dict[str, Any] | None = None
 ) -> None:
-    table = pa.Table.from_pandas(frame, preserve_index=False)
-    metadata = table.schema.metadata | stamp(kind, version, info)
     with atomic(path) as scratch:
-        pq.write_table(table.replace_schema_metadata(metadata), scratch)
+        pq.write_table(stamped(frame, kind, version, info), scratch)
 
 
 def read_frame(

@@ -12,14 +12,12 @@ import imaganation
 from imaganation.cli import main
 from imaganation.config.faces import FaceSettings
 from imaganation.demo.portraits import draw_people
-from imaganation.exclusions import Exclusions
 from imaganation.external.formats import Treatment
 from imaganation.external.normalise import normalise_set
 from imaganation.imageset.entry import content_id
-from imaganation.study.audit import forget_audits
 from imaganation.study.audit_config import Asked, audit_config
 from tests.faces.scenes import sheet
-from tests.provenance.support import cli, holding
+from tests.provenance.support import cli
 from tests.studies import Study
 
 
@@ -188,14 +186,6 @@ def test_controls_of_known_class_are_labelled_and_counted(given, report, people,
     assert "resting on controls" in done.stderr
     known = pd.read_csv(tmp_path / "out/tables/known-class.csv")
     assert list(known["images"]) == [12, 12] and known["recall"].min() > 0.8
-
-
-def test_forgetting_erases_the_audits_that_hold_the_image(given, report, tmp_path):
-    cache = shutil.copytree(given.cache, tmp_path / "cache", symlinks=True)
-    forget_audits(Exclusions(frozenset(["0" * 16])), cache)
-    assert holding(cache, ["007.png"])
-    forget_audits(Exclusions(frozenset([content_id((given.real / "007.png").read_bytes())])), cache)
-    assert not list(cache.rglob("*.parquet"))
 
 
 def test_too_few_labels_say_how_many_more_are_needed(given, report, people, tmp_path):

@@ -98,7 +98,7 @@ class Rating:
         return read_votes(out / "votes.parquet")
 
     def progress(self, clock=time.time):
-        return progress_of(Census(self.design, self.votes, self.settings, self.questions, clock))
+        return progress_of(Census(self.rating, self.votes, self.settings, self.questions, clock))
 
     @contextmanager
     def serving(self, port=0):

@@ -37,7 +37,7 @@ def assert_all_came_back(rating, design, names):
         names[user]: {("hair", image): choice(design, user, image) for image in faces}
         for user in USERS
     }
-    assert Census(design, rating.votes, rating.settings).read().screened.answers == expected
+    assert Census(rating.rating, rating.votes, rating.settings).read().screened.answers == expected
     papers = defaultdict(dict)
     for vote in rating.collect().itertuples():
         papers[vote.rater][vote.question, vote.image] = vote.answer

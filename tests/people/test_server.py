@@ -1,7 +1,9 @@
 """`imaganation annotate` as a process: many raters at once, and being killed."""
 
+import os
 import socket
 import sqlite3
+import subprocess
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -79,3 +81,22 @@ def test_a_taken_port_or_missing_design_gets_a_message(rating, cli, monkeypatch,
     with socket.create_server(("127.0.0.1", 0)) as taken:
         result = cli("annotate", "--port", taken.getsockname()[1], "--design", design)
     assert result.exit_code == 1 and fault in result.output
+
+
+def test_only_its_owner_opens_the_page_without_the_invitation(rating):
+    rating.plan()
+    with rating.serving() as server, httpx.Client(trust_env=False) as client:
+        link = server.stdout.readline().split()[-1]
+        assert client.get(server.url).status_code == 200
+        for proxied in {"X-Forwarded-For": "192.0.2.1"}, {"Host": "rate.example.org"}:
+            assert client.get(server.url, headers=proxied).status_code == 403
+            assert client.get(f"{link}x", headers=proxied).status_code == 403
+            assert client.get(link, headers=proxied).status_code == 200
+        if os.geteuid() == 0:
+            ask = f"exec 3<>/dev/tcp/127.0.0.1/{httpx.URL(link).port}"
+            ask += r"; printf 'GET / HTTP/1.0\r\nHost: localhost\r\n\r\n' >&3; head -1 <&3"
+            for user, status in (0, b" 200 "), (65534, b" 403 "):
+                assert status in subprocess.check_output(["bash", "-c", ask], user=user, cwd="/")
+    with rating.serving() as server:
+        assert server.stdout.readline().split("?")[-1].strip() == link.split("?")[-1]
+    assert not rating.votes.stat().st_mode & 0o077

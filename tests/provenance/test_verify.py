@@ -139,3 +139,26 @@ def test_a_progan_that_the_first_release_trained_on_a_gpu_fails(here):
             weights, step=record["step"], format=format, device=record["device"] | {"gpu": gpu}
         )
         assert ("wrong gradients" in cli("verify", status=1)) == ((format, gpu) == (1, "A100"))
+
+
+def test_every_published_file_is_covered_private_or_not(here):
+    [marker] = Path("results/current").iterdir()
+    published = list(map(Path, marker.read_text().splitlines()))
+    assert Path("results/labels.private.csv") in published
+    private = [file for file in files_in("results") if is_private(file)]
+    for file in (files := {*published, *private}):
+        flip_a_byte(file)
+    said = cli("verify", status=1)
+    assert [file for file in files if f"{file}: " not in said] == []
+
+
+def test_a_private_copy_that_a_pull_left_behind_is_published_again(here):
+    Path("results/labels.private.csv").write_text("an earlier run's")
+    assert "a run will only publish it" in cli("status")
+
+
+def test_only_its_owner_may_read_what_a_study_holds_of_people(finished):
+    folders = ["results", "votes", "cache", "private", "logs", ".imaganation", ".dvc/cache"]
+    files = [*finished.folder.glob("results/**/*.parquet"), *finished.folder.rglob("*.private.*")]
+    for path in [*(finished / name for name in folders), *files]:
+        assert not path.stat().st_mode & 0o077, path

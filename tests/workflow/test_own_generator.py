@@ -2,16 +2,19 @@
 
 import json
 from contextlib import chdir
+from pathlib import Path
 
 import pandas as pd
 import pytest
 
 from imaganation.config.load import load_config
 from imaganation.engine.job import run_job
+from imaganation.engine.scripts import named_files, seen_files
 from imaganation.engine.status import to_make
+from imaganation.files import write_text
 from imaganation.imageset import read_index
 from imaganation.steps import make_plan
-from tests.provenance.support import copy_of
+from tests.provenance.support import cli, copy_of, holding
 
 # It fails once, and then gives its training images back.
 SCRIPT = """
@@ -52,6 +55,57 @@ def test_a_retry_finds_what_it_left_and_a_changed_script_trains_again(own):
     assert main.key not in to_make(make_plan(load_config()))
     (own / "copy.sh").write_text(SCRIPT + "# changed")
     assert main.key not in make_plan(load_config()).steps
+
+
+@pytest.mark.parametrize(
+    ("command", "files", "unused"),
+    [
+        ("sh a.sh", {"a.sh": ". ./b.sh", "b.sh": "source settings", "settings": ""}, "plot.py"),
+        ("sh a.sh", {"a.sh": '. "$(dirname "$0")/lib/b.sh"', "lib/b.sh": ""}, "README.md"),
+        ("sh a.sh", {"a.sh": "for f in lib/*.sh; do . $f; done", "lib/b.sh": ""}, "lib/notes.md"),
+        (
+            "sh a.sh",
+            {"a.sh": "python b.py > log.json", "b.py": "open('c.json')", "c.json": ""},
+            "log.json",
+        ),
+        (
+            "python a.py",
+            {"a.py": "import os, b.c", "b/c.py": "from . import d", "b/d.py": ""},
+            "e.py",
+        ),
+        ("python -m a.b", {"a/b.py": "from c import (\n d,\n)", "c/d.py": ""}, "other/d.py"),
+        ("cd own && ./go", {"own/go": "#!/bin/sh", "own/beside.yaml": ""}, "own/metrics.json"),
+        ("PYTHONPATH=src python -m a", {"src/a/__main__.py": ""}, "config.yaml"),
+        (". env/bin/activate; sh a.sh", {"a.sh": "", "env/pyvenv.cfg": None}, "env/bin/activate"),
+    ],
+)
+def test_the_key_has_what_a_command_can_be_seen_to_use(command, files, unused, tmp_path):
+    with chdir(tmp_path):
+        for name, text in (files | {unused: ""}).items():
+            write_text(Path(name), text or "")
+        named = named_files(command)
+        found = {str(file) for file in [*named, *seen_files(command, named)]}
+    assert found == {name for name, text in files.items() if text is not None}
+
+
+def test_editing_a_sourced_script_trains_again_and_no_token_is_stored(own):
+    (own / "copy.sh").write_text('. ./more.sh; cp "$1"/*.png "$2"')
+    (own / "more.sh").write_text("true")
+    secrets = {"command": f"TOKEN=made-up-token {OWN['command']}", "env": {"KEY": "made-up-key"}}
+    own.change(gans={"mine": secrets}, controls=[], people={"page": {"study_id": "made-up-id"}})
+    cli("register")
+    own.run("imaganation", "run")
+    cli("bundle", "--out", "bundle")
+    assert [str(file) for file in holding(".", ["made-up-"]) if file.parts[0][0] != "."] == [
+        "config.yaml"
+    ]
+    assert "Nothing to do" in cli("status")
+    assert "identical" in cli("verify", "--recompute", "train_own")
+
+    (own / "more.sh").write_text("true; true")
+    assert "more.sh changed" in cli("status")
+    own.change(gans={"mine": {"env": {"KEY": "made-up-other"}}})
+    assert "gans.mine.env.KEY" in (said := cli("status")) and "made-up" not in said
 
 
 @pytest.mark.slow

@@ -1,9 +1,14 @@
 """Kinds of path, and options that several commands have."""
 
-from contextlib import chdir
+from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
+
+if TYPE_CHECKING:
+    from imaganation.study.audit_store import StoredAudit
+    from imaganation.study.entering import Purpose
 
 EXISTING = click.Path(exists=True, path_type=Path)
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
@@ -12,7 +17,11 @@ ANY_FILE = click.Path(dir_okay=False, path_type=Path)
 ANY_FOLDER = click.Path(file_okay=False, path_type=Path)
 
 configfile_option = click.option(
-    "--configfile", "configfiles", multiple=True, type=FILE, help="A file laid over config.yaml."
+    "--configfile",
+    "configfiles",
+    multiple=True,
+    type=click.Path(exists=True, dir_okay=False, resolve_path=True, path_type=Path),
+    help="A file laid over config.yaml.",
 )
 column_option = click.option(
     "--column",
@@ -32,8 +41,17 @@ votes_option = click.option(
 study_argument = click.argument("study", metavar="[STUDY_OR_AUDIT]", default=".", type=FOLDER)
 
 
-def enter(study: Path) -> None:
-    """Work in that study, or in the one behind an audit's `--out`, until the command ends."""
-    from imaganation.study.audit import study_of
+def enter(study: Path, purpose: "Purpose" = "settings") -> "StoredAudit | None":
+    """Work in that study, or in the one behind an audit's folder, until the command ends."""
+    from imaganation.study.entering import in_study
 
-    click.get_current_context().with_resource(chdir(study_of(study)))
+    return click.get_current_context().with_resource(in_study(study, purpose))
+
+
+def split_study(arguments: Sequence[str]) -> tuple[Sequence[str], Path]:
+    """A command that takes several arguments may be given a study's or an audit's folder last."""
+    from imaganation.study.entering import is_study
+
+    if arguments and is_study(Path(arguments[-1])):
+        return arguments[:-1], Path(arguments[-1])
+    return arguments, Path()

@@ -32,23 +32,21 @@ def command(
 ) -> None:
     """Serve the page on which people rate this study's images.
 
-    Votes go to votes/page.sqlite, where the next run of the study finds them. It also prints the
+    Votes go to votes/page.sqlite, where the next run finds them. It also prints the
     address of a live view for you alone.
     """
     from imaganation.cli._collection import standings_csv, widths
     from imaganation.config.load import load_config
     from imaganation.labels.people.census import Census
-    from imaganation.labels.people.design import read_design
     from imaganation.labels.people.page.server import serve
     from imaganation.labels.people.page.slots import RaterSlots
     from imaganation.labels.people.progress import progress_of
     from imaganation.steps.people import makers_of
 
-    configfiles = tuple(map(Path.resolve, configfiles))
-    enter(study)
+    enter(study, "settings" if raters else "change")
     config = load_config(overrides=configfiles)
     if raters:
-        progress = progress_of(Census(read_design(rating), votes, config.people, config.questions))
+        progress = progress_of(Census(rating, votes, config.people, config.questions))
         for problem in progress.unreadable:
             click.echo(f"Not counted: {problem}", err=True)
         click.echo(standings_csv(progress), nl=False)
@@ -58,8 +56,8 @@ def command(
     )
     summary = progress_of(slots.census).summary
 
-    def ready(page: str, view: str) -> None:
+    def ready(page: str, view: str, link: str) -> None:
         lines = [f"The rating page is at {page}", f"Your own view, not for raters, is at {view}"]
-        click.echo("\n".join([*lines, *summary]))
+        click.echo("\n".join([*lines, f"Other raters need the link {link}", *summary]))
 
     serve(slots, lambda now: widths(now, config.stats.alpha), host, port, ready)

@@ -29,10 +29,11 @@ def command(study: Path, out: Path, license: str, configfiles: tuple[Path, ...])
     from imaganation.engine.bundle import write_bundle
     from imaganation.engine.verify import verify_study
     from imaganation.errors import ImaganationError
+    from imaganation.study.audit import changed_copies
 
-    target, configfiles = out.absolute(), tuple(map(Path.resolve, configfiles))
-    enter(study)
-    if problems := verify_study(configfiles).problems:
+    target, audit = out.absolute(), enter(study, "results")
+    problems = verify_study(configfiles).problems
+    if problems := problems or (changed_copies(audit.folder) if audit and audit.folder else []):
         raise ImaganationError("\n".join(["only a study that verifies can be bundled.", *problems]))
     contents = write_bundle(target, load_config(overrides=configfiles).report.title, license)
     for path, reason in sorted(contents.withheld.items()):

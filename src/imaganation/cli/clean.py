@@ -6,13 +6,16 @@ import click
 
 from imaganation.cli._options import (
     configfile_option,
+    enter,
+    study_argument,
 )
 
 
 @click.command()
+@study_argument
 @click.option("--delete", is_flag=True, help="Remove them too.")
 @configfile_option
-def command(delete: bool, configfiles: tuple[Path, ...]) -> None:
+def command(study: Path, delete: bool, configfiles: tuple[Path, ...]) -> None:
     """List the results that neither the config, the published report nor a vote rests on."""
     from imaganation.config.load import load_config
     from imaganation.engine.clean import size_of, unused
@@ -20,6 +23,7 @@ def command(delete: bool, configfiles: tuple[Path, ...]) -> None:
     from imaganation.engine.locks import take_idle_folder
     from imaganation.steps import make_plan
 
+    enter(study)
     config = load_config(overrides=configfiles)
     with take_idle_folder() if delete else nullcontext():
         sizes = {folder: size_of(folder) for folder in unused(make_plan(config), config.questions)}

@@ -5,13 +5,14 @@ from pathlib import Path
 
 import click
 
-from imaganation.cli._options import ANY_FOLDER, configfile_option
+from imaganation.cli._options import ANY_FOLDER, configfile_option, enter, study_argument
 
 
 @click.command()
+@study_argument
 @click.option("--profile", type=ANY_FOLDER, default="slurm", help="The SLURM profile's folder.")
 @configfile_option
-def command(profile: Path, configfiles: tuple[Path, ...]) -> None:
+def command(study: Path, profile: Path, configfiles: tuple[Path, ...]) -> None:
     """Say whether this machine and its cluster can run this study, and what that would take.
 
     Where there is a SLURM, it sends one tiny job. Exits with 1 if a check fails.
@@ -22,6 +23,8 @@ def command(profile: Path, configfiles: tuple[Path, ...]) -> None:
     from imaganation.study.doctor import FAILED, check_study
     from imaganation.study.doctor_slurm import check_cluster
 
+    profile = profile.absolute() if profile.is_dir() and study != Path() else profile
+    enter(study)
     plan = make_plan(config := load_config(overrides=configfiles))
     trains = any(has(step, Trait.MODEL) for step in plan.steps.values())
     where = check_cluster(profile / "config.yaml", trains)

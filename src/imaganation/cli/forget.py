@@ -1,6 +1,11 @@
+from collections.abc import Iterator
+from os.path import realpath
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
+
+from imaganation.cli._options import enter, split_study
 
 if TYPE_CHECKING:
     from imaganation.forgetting import Request
@@ -13,7 +18,7 @@ DVC's cache and remotes, if the study has been versioned. To purge them of this 
 
 
 @click.command()
-@click.argument("targets", metavar="URL_OR_ID...", nargs=-1)
+@click.argument("arguments", metavar="URL_OR_ID... [STUDY_OR_AUDIT]", nargs=-1)
 @click.option("--dry-run", "-n", is_flag=True, help="Say what would go, and change nothing.")
 @click.option("--unseen", is_flag=True, help="Accept an address that no crawl holds yet.")
 @click.option(
@@ -21,11 +26,12 @@ DVC's cache and remotes, if the study has been versioned. To purge them of this 
     is_flag=True,
     help="Remove what holds anyone in exclusions.tsv from DVC's cache and remotes.",
 )
-def command(targets: tuple[str, ...], dry_run: bool, unseen: bool, purge: bool) -> None:
-    """Remove a photograph from the study in this folder for good, and keep it out.
+def command(arguments: tuple[str, ...], dry_run: bool, unseen: bool, purge: bool) -> None:
+    """Remove a photograph from a study or an audit for good, and keep it out.
 
-    Name it by its address or its person's page, by its id or pixel hash, or by its file. A
-    `forget` that was interrupted is finished first.
+    Name it by its address or its person's page, by its id or pixel hash, or by its file. It also
+    goes from your other audits. A `forget` that was interrupted is finished first. It exits with 1
+    if the photograph remains in a file of yours other than one that you named.
     """
     from imaganation.config.load import CONFIG
     from imaganation.engine.locks import take_idle_folder
@@ -37,10 +43,18 @@ def command(targets: tuple[str, ...], dry_run: bool, unseen: bool, purge: bool) 
     def carry_out(request: Request) -> None:
         if not dry_run:
             request.carry_out()
-        _describe(request)
+        _describe(request, study if audit else None)
+        remaining.extend(_unnamed(request, start))
 
+    (targets, study), start, remaining = split_study(arguments), Path.cwd(), list[str]()
+    audit = enter(study)
     if not CONFIG.exists():
-        raise ImaganationError(f"no {CONFIG} here. Run this in the study's folder.")
+        raise ImaganationError(
+            f"no {CONFIG} here. Run this in the study's folder, or give a study's or an audit's "
+            "folder last."
+        )
+    if audit and purge:
+        raise click.UsageError("DVC does not version an audit, so there is nothing to purge.")
     with take_idle_folder():
         unfinished = Request.unfinished()
         if not (targets or purge or unfinished):
@@ -51,21 +65,42 @@ def command(targets: tuple[str, ...], dry_run: bool, unseen: bool, purge: bool) 
             carry_out(unfinished)
         restore_private_tables()
         if others := [one for one in targets if not unfinished or one not in unfinished.targets]:
-            carry_out(Request.of(others, unseen))
+            carry_out(Request.of(others, unseen, start))
         if purge:
             from imaganation.forgetting.purge import purge as purge_dvc
 
             for place, count in purge_dvc(Exclusions.read(), dry_run).items():
                 click.echo(f"Removed {count:,} objects from {place}.")
+    if remaining and not dry_run:
+        raise ImaganationError(
+            f"the photograph remains in {', '.join(dict.fromkeys(remaining))}. Your own files are "
+            "never changed for you, so take it out of there."
+        )
 
 
-def _describe(request: "Request") -> None:
+def _unnamed(request: "Request", start: Path) -> Iterator[str]:
+    """The user's files that still hold the photographs, less those that the request named."""
+    for file in request.erased.own_files:
+        whole = file.resolve()
+        named = (
+            whole.as_posix().endswith(f"/{one}") or str(whole) == realpath(start / one)
+            for one in request.targets
+        )
+        yield from [str(file)] * (not any(named))
+    yield from (f"{file} (as {name})" for file, name in request.erased.own_archives)
+
+
+def _describe(request: "Request", audit: Path | None) -> None:
     from imaganation.exclusions import FILE
+    from imaganation.report.terminal import printable
 
     wanted, erased = request.wanted, request.erased
     for id in sorted(wanted.ids):
         click.echo(f"Forgot {id}" + ", a copy or another version of it" * (id in wanted.copies))
-    click.echo(f"{FILE} keeps it out of later crawls and runs. Commit that file.")
+    if audit:
+        click.echo(f"It stays out of this audit. `imaganation run {audit}` remakes the findings.")
+    else:
+        click.echo(f"{FILE} keeps it out of later crawls and runs. Commit that file.")
     for folder in erased.amended:
         click.echo(f"Amended {folder}")
     if erased.removed:
@@ -73,18 +108,22 @@ def _describe(request: "Request") -> None:
             f"Removed {len(erased.removed)} results that came from it, with any report, rating "
             "design, archived picture and service reply that showed it."
         )
+    for study in request.audits:
+        click.echo(f"Removed it from another audit too, whose study is {study}")
     for folder in erased.stale:
         click.echo(f"Stale, trained on it: {folder}")
-    if request.retrains:
+    if request.retrains and not audit:
         click.echo("The real set has a new key, so the next run trains again. It crawls nothing.")
     weights = "The stale weights, which may have memorised it: `imaganation clean --delete`."
+    own = [f"Your own file {file}: delete it before the next run." for file in erased.own_files]
+    own += [f"{name} in your own {file}: take it out." for file, name in erased.own_archives]
     remains = [
         *[weights] * erased.weights_remain,
-        *(f"Your own file {file}: delete it before the next run." for file in erased.own_files),
+        *map(printable, own),
         *(f"Its entry in {file}, if it has one." for file in erased.metadata),
-        "Raters' answers in votes/, which name it only by a hash.",
+        "Raters' answers, which name it only by a hash.",
         "Reports and exports that you shared, and other clones: run this command there too.",
-        PURGE,
+        *[PURGE] * (not audit),
     ]
     if wanted.ids:
         click.echo("\nWhat remains:\n" + "\n".join(f"  - {line}" for line in remains))

@@ -2,33 +2,43 @@ from pathlib import Path
 
 import click
 
-from imaganation.cli._options import (
-    EXISTING,
-    column_option,
-    votes_option,
-)
+from imaganation.cli._options import ANY_FOLDER, EXISTING, column_option, enter, split_study
 
 
 @click.command("import-votes")
-@click.argument(
-    "sources",
-    nargs=-1,
-    required=True,
-    type=EXISTING,
-    metavar="PATH...",
-)
+@click.argument("paths", nargs=-1, required=True, type=EXISTING, metavar="PATH... [STUDY_OR_AUDIT]")
 @column_option
-@votes_option
-def command(sources: tuple[Path, ...], columns: tuple[str, ...], votes: Path) -> None:
+@click.option("--votes", type=ANY_FOLDER, help="The folder of votes.  [default: the study's]")
+def command(paths: tuple[Path, ...], columns: tuple[str, ...], votes: Path | None) -> None:
     """Add votes that were collected elsewhere: a copy of a server's votes/, or a file.
 
     Nothing here is replaced, and no forgotten picture or withdrawn rater comes back. With --column,
     PATH may be a file that is in votes/ already.
     """
+    from imaganation.config.load import load_config
+    from imaganation.engine.layout import VOTES
     from imaganation.exclusions import Exclusions
     from imaganation.labels.people.formats.columns import parse_columns
     from imaganation.labels.people.importing import import_votes
+    from imaganation.study.audit_folder import is_audit
+    from imaganation.study.entering import is_study
 
-    for source in sources:
-        added = import_votes(source, votes, Exclusions.read(), parse_columns(columns))
-        click.echo("\n".join(f"Added {file}" for file in added) or f"{source} has nothing new.")
+    names, study = split_study(list(map(str, paths)))
+    votes = votes and votes.absolute()
+    if votes and (audit := next(filter(is_audit, [votes, *votes.parents]), None)):
+        study, votes = audit, None
+    if not names or not (votes or is_study(study)):
+        raise click.UsageError(
+            "Name the votes, and then the study or audit that they are for: "
+            "`imaganation import-votes votes.csv audit/`. In its folder, the votes alone will do."
+        )
+    sources = {name: Path(name).absolute() for name in names}
+    stored = enter(study, "change")
+    if stored and load_config().prompts:
+        raise click.UsageError("A prompt audit takes no votes. Give its labels with --labels.")
+    for name, source in sources.items():
+        added = import_votes(source, votes or VOTES, Exclusions.read(), parse_columns(columns))
+        shown = (file.resolve() if stored else file for file in added)
+        click.echo("\n".join(f"Added {file}" for file in shown) or f"{name} has nothing new.")
+    if stored:
+        click.echo(f"`imaganation run {study}` takes them in.")

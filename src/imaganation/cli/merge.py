@@ -1,5 +1,7 @@
 """`imaganation merge`"""
 
+from pathlib import Path
+
 import click
 
 
@@ -12,8 +14,11 @@ def command(revision: str | None) -> None:
     """
     from imaganation.engine.locks import take_idle_folder
     from imaganation.engine.revisions import commit_of
+    from imaganation.study.audit_folder import is_audit
     from imaganation.study.merging import THEIRS, merge_study
 
+    if is_audit(Path()):
+        raise click.UsageError("DVC does not version an audit. To join votes, use `import-votes`.")
     if not (revision or commit_of("MERGE_HEAD")):
         raise click.UsageError("git is merging nothing. Run `git pull --no-rebase` first.")
     with take_idle_folder():

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from imaganation.cli._options import configfile_option
+from imaganation.cli._options import FOLDER, configfile_option, enter
 from imaganation.errors import ImaganationError
 
 if TYPE_CHECKING:
@@ -37,6 +37,7 @@ COUNT = click.IntRange(1, 10**9)
 
 
 @click.command("plan")
+@click.argument("folder", metavar="[STUDY_OR_AUDIT]", default=".", type=FOLDER)
 @click.option("--real", type=SHARE, help="The minority's share of real images.")
 @click.option("--generated", type=SHARE, help="Its share of the samples.")
 @click.option("--seed-sd", default=0.02, type=SHARE, help="How much that share varies by seed.")
@@ -67,7 +68,9 @@ COUNT = click.IntRange(1, 10**9)
 @click.option("--translation-seed-sd", default=1.0, type=POSITIVE, help="And over seeds.")
 @configfile_option
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-def command(as_json: bool, study: bool, configfiles: tuple[Path, ...], **options: Any) -> None:
+def command(
+    folder: Path, as_json: bool, study: bool, configfiles: tuple[Path, ...], **options: Any
+) -> None:
     """Say how many seeds, images and raters it takes to find a shift.
 
     In a study it answers for that study's design. Given both shares, it lists other designs:
@@ -78,6 +81,7 @@ def command(as_json: bool, study: bool, configfiles: tuple[Path, ...], **options
     from imaganation.config.load import CONFIG
     from imaganation.study.design import Assumed
 
+    enter(folder)
     assumed = {field.name: options[field.name] for field in fields(Assumed)}
     shares = None not in (options["real"], options["generated"])
     if not (shares or CONFIG.exists()):

@@ -4,10 +4,17 @@ from pathlib import Path
 
 import click
 
-from imaganation.cli._options import configfile_option, rating_option, votes_option
+from imaganation.cli._options import (
+    configfile_option,
+    enter,
+    rating_option,
+    study_argument,
+    votes_option,
+)
 
 
 @click.command("raters")
+@study_argument
 @click.option("--approve", is_flag=True, help="Print only the ids to pay, one a line.")
 @click.option("--drop", multiple=True, metavar="ID", help="Stop counting this rater. Repeatable.")
 @click.option("--restore", multiple=True, metavar="ID", help="Count a dropped rater again.")
@@ -22,6 +29,7 @@ from imaganation.cli._options import configfile_option, rating_option, votes_opt
 @votes_option
 @configfile_option
 def command(
+    study: Path,
     approve: bool,
     drop: tuple[str, ...],
     restore: tuple[str, ...],
@@ -39,7 +47,6 @@ def command(
     from imaganation.cli._collection import standings_csv, widths
     from imaganation.config.load import load_config
     from imaganation.labels.people.census import Census
-    from imaganation.labels.people.design import read_design
     from imaganation.labels.people.progress import progress_of
     from imaganation.labels.people.removal import decide
 
@@ -47,13 +54,16 @@ def command(
         raise click.UsageError("Give one of --approve, --drop, --restore and --withdraw.")
     if drop and not reason.strip():
         raise click.UsageError("--drop needs a --reason, which is recorded.")
+    audit = enter(study, "change" if drop or restore or withdraw else "settings")
     config = load_config(overrides=configfiles)
-    census = Census(read_design(rating), votes, config.people, config.questions)
+    census = Census(rating, votes, config.people, config.questions)
     if ids := drop or restore or withdraw:
         for line in decide(
             census, "dropped" if drop else "restored" if restore else "withdrawn", ids, reason
         ):
             click.echo(line)
+    if audit and withdraw:
+        audit.pass_on_withdrawals()
     progress = progress_of(census)
     for problem in progress.unreadable:
         click.echo(f"Not counted: {problem}", err=True)

@@ -4,12 +4,15 @@ import click
 
 from imaganation.cli._options import (
     configfile_option,
+    enter,
+    study_argument,
 )
 
 
 @click.command()
+@study_argument
 @configfile_option
-def command(configfiles: tuple[Path, ...]) -> None:
+def command(study: Path, configfiles: tuple[Path, ...]) -> None:
     """Say what a run would do, why, and how long it took last time."""
     from imaganation.config.load import load_config
     from imaganation.engine.locks import running_jobs
@@ -17,6 +20,7 @@ def command(configfiles: tuple[Path, ...]) -> None:
     from imaganation.engine.status import pending
     from imaganation.steps import make_plan
 
+    enter(study)
     plan = make_plan(load_config(overrides=configfiles))
     jobs = pending(plan)
     for job in running_jobs():

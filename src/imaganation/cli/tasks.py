@@ -7,13 +7,16 @@ import click
 
 from imaganation.cli._options import (
     ANY_FOLDER,
+    enter,
     rating_option,
+    study_argument,
     votes_option,
 )
 
 
 @click.command("tasks")
 @click.argument("platform", type=click.Choice(["label-studio", "turkle"]))
+@study_argument
 @click.option(
     "--out",
     required=True,
@@ -33,7 +36,13 @@ from imaganation.cli._options import (
 @rating_option
 @votes_option
 def command(
-    platform: str, out: Path, image_url: str | None, server: str | None, rating: Path, votes: Path
+    platform: str,
+    study: Path,
+    out: Path,
+    image_url: str | None,
+    server: str | None,
+    rating: Path,
+    votes: Path,
 ) -> None:
     """Export the images to rate for Label Studio or Turkle.
 
@@ -48,6 +57,8 @@ def command(
     if platform == "turkle" and server:
         raise click.UsageError("--server is for Label Studio. Upload Turkle's files on its pages.")
     studio = LabelStudio(server) if server else None
+    given, out = out, out.absolute()
+    audit = enter(study, "change")
     needed = export_tasks(platform, rating, votes, out, image_url or LOCAL_FILES, makers_of(rating))
     try:
         projects = studio.make_projects(needed, local=not image_url) if studio else {}
@@ -58,7 +69,7 @@ def command(
         raise
     for file, raters in needed.items():
         place = f", at {projects[file]}" if studio else ""
-        click.echo(f"{file}: {raters} valid raters wanted{place}")
+        click.echo(f"{given / file.name}: {raters} valid raters wanted{place}")
     if platform == "label-studio":
         if not studio:
             click.echo(
@@ -66,4 +77,7 @@ def command(
                 "or set its maximum_annotations through the API."
             )
         click.echo("Do not sync a project's storage. Raters can open each other's answers there.")
-    click.echo(f"Put the results in {votes}/ and run the study again.")
+    if audit:
+        click.echo(f"Give the results to `imaganation import-votes FILE {study}`.")
+    else:
+        click.echo(f"Put the results in {votes}/ and run the study again.")

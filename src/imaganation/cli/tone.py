@@ -16,7 +16,7 @@ from imaganation.cli._options import (
 @click.argument("before", type=FOLDER)
 @click.argument("after", type=FOLDER)
 @click.option(
-    "--out", required=True, type=ANY_FOLDER, help="Where to write report.html and pairs.csv."
+    "--out", required=True, type=ANY_FOLDER, help="Where to write the report and its tables."
 )
 @click.option("--palette", type=FILE, help="A CSV of shades.  [default: the Monk scale]")
 @click.option("--metadata", type=FILE, help="A CSV with a `file` column.")
@@ -33,7 +33,15 @@ from imaganation.cli._options import (
     default=60.0,
     help="The measured L* between darker and lighter.",
 )
-@click.option("--faces/--no-faces", help="Show faces and file names in the report.")
+@click.option(
+    "--names",
+    "named",
+    is_flag=True,
+    help="Also write pairs.csv and unmatched.csv, which name each file.",
+)
+@click.option(
+    "--faces/--no-faces", help="Show faces and file names in the report. Implies --names."
+)
 def command(
     before: Path,
     after: Path,
@@ -43,6 +51,7 @@ def command(
     group: str | None,
     darker: tuple[str, ...],
     split: float,
+    named: bool,
     faces: bool,
 ) -> None:
     """Measure what a filter does to skin tone, from photographs without and with it.
@@ -71,9 +80,10 @@ def command(
         darker=[*darker],
     )
     tables = ["effects.csv", "summary.json"]
-    made = ["report.html", "pairs.csv", "unmatched.csv", *tables]
+    named = named or faces
+    made = ["report.html", *tables, *["pairs.csv", "unmatched.csv"] * named]
     with (
-        own_output(out, "tone", made, inputs=[metadata, palette]) as draft,
+        own_output(out, "tone", made, inputs=[metadata, palette], shareable=not named) as draft,
         TemporaryDirectory() as scratch,
     ):
         work = Path(scratch)
@@ -84,14 +94,16 @@ def command(
         summary = tone.read_summary(work)
         for name in tables:
             write_bytes(draft / name, (work / name).read_bytes())
-        write_csv(draft / "pairs.csv", pairs)
-        write_csv(draft / "unmatched.csv", unmatched)
+        if named:
+            write_csv(draft / "pairs.csv", pairs)
+            write_csv(draft / "unmatched.csv", unmatched)
         write_page("What does the filter do to skin?", [section], draft)
     for row in unmatched.itertuples():
         click.echo(f"Unmatched in {row.folder}: {row.file!r} ({row.reason})", err=True)
     if not summary["analysed"]:
         reasons = ", ".join(f"{row['status']} ({row['pairs']})" for row in summary["statuses"])
-        raise InputError(f"No pair could be measured: {reasons}. See {out / 'pairs.csv'}.")
+        where = f"See {out / 'pairs.csv'}." if named else "--names lists each pair."
+        raise InputError(f"No pair could be measured: {reasons}. {where}")
     click.echo(f"Measured {summary['analysed']:,} of {summary['pairs']:,} pairs.")
     click.echo(f"Mean change in L*: {summary['effects'][0]['estimate']:+z.2f}")
     click.echo(f"Findings: {'; '.join(summary['findings']) or 'none'}")

@@ -1,4 +1,3 @@
-from contextlib import chdir
 from itertools import chain
 from pathlib import Path
 
@@ -28,13 +27,14 @@ def command(path: Path, stages: tuple[str, ...], configfiles: tuple[Path, ...]) 
     from imaganation.engine import unbundle
     from imaganation.engine.recompute import ALL, choose, recompute
     from imaganation.engine.verify import verify_study
-    from imaganation.study.audit import changed_copies, study_of
+    from imaganation.study.audit import changed_copies
+    from imaganation.study.audit_folder import is_audit
+    from imaganation.study.entering import in_study
 
-    out, path = path.resolve(), study_of(path)
-    bundled, overrides = unbundle.is_bundle(path), [file.resolve() for file in configfiles]
-    with unbundle.inside(path) if bundled else chdir(path):
-        audit = unbundle.verify_bundle() if bundled else verify_study(overrides)
-        if not bundled and out != Path.cwd() and not audit.problems:
+    out, bundled = path.resolve(), unbundle.is_bundle(path)
+    with unbundle.inside(path) if bundled else in_study(path, "results"):
+        audit = unbundle.verify_bundle() if bundled else verify_study(configfiles)
+        if is_audit(out) and not audit.problems:
             audit.problems += changed_copies(out)
         records = unbundle.runnable(audit) if bundled else audit.records
         wanted = [stage or (ALL if bundled else "stats") for stage in stages]

@@ -29,8 +29,7 @@ from imaganation.engine.record import (
 from imaganation.engine.status import lost_outputs
 from imaganation.errors import ImaganationError, InputError
 from imaganation.exclusions import Exclusions
-from imaganation.files import file_sha256, owner_only, write_json
-from imaganation.folders import visible_files
+from imaganation.files import file_sha256, link_files, owner_only, write_json
 from imaganation.parts import Shard
 
 if TYPE_CHECKING:
@@ -104,7 +103,7 @@ def run_job(step: Step, out: Path | None = None, *, run: Path | None = None) -> 
             forced.unlink(missing_ok=True)
         _require_unchanged(step)
         if not afresh and (other := _same_work(step)):
-            _take_over(other, folder)
+            link_files(other, folder, [RECORD])
         else:
             DECLARED[step.rule].run(Job(step, folder))
         _require_unchanged(step)
@@ -154,12 +153,6 @@ def _same_work(step: Step) -> Path | None:
             if same and all(file_sha256(other / n) == sha for n, sha in record["outputs"].items()):
                 return other
     return None
-
-
-def _take_over(other: Path, folder: Path) -> None:
-    for file in set(visible_files(other)) - {other / RECORD}:
-        (link := folder / file.relative_to(other)).parent.mkdir(parents=True, exist_ok=True)
-        os.link(file, link)
 
 
 def _require_unchanged(step: Step) -> None:

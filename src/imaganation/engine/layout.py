@@ -19,6 +19,8 @@ FORGETTING = Path("private", "forgetting.private.json")
 ALIAS_SECRET = CACHE / "bundle.secret"
 # If it exists, a link to a folder of studies whose finished jobs this one may take over.
 NEIGHBOURS = STATE / "neighbours"
+# In an audit's folder, says which study and votes are its own.
+POINTER = STATE / "audit.json"
 RECORD = "provenance.json"
 # Names the frozen plan that a job belongs to.
 PLAN_VARIABLE = "IMAGANATION_PLAN"

@@ -49,7 +49,7 @@ def take_idle_folder() -> Iterator[None]:
         put_back()
         yield
     finally:
-        del os.environ[OWNER_VARIABLE]
+        os.environ.pop(OWNER_VARIABLE, None)
         lock.release()
 
 

@@ -51,6 +51,8 @@ def objection(path: Path) -> str | None:
         columns, texts = [], _json_texts(json.loads(path.read_bytes()))
     else:
         return "is not a table"
+    if "pair" in columns:
+        return "has each photograph's measurements"
     if NAMING_COLUMNS & {name.lower() for name in columns} or any(map(IDENTIFYING.search, texts)):
         return "names files or addresses"
     return None

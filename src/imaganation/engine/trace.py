@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from imaganation.engine.aliases import unaliased
 from imaganation.engine.chain import some
 from imaganation.engine.declare import Trait, has
 from imaganation.engine.lineage import NO_PRIVATE_TABLE, Lineage
@@ -192,6 +193,7 @@ def _trace_image(lineage: Lineage, id: str) -> Trace:
         raise InputError(f"{id}: this image is excluded; `imaganation forget` removes all of it.")
     sets = {p: str(p) for _, p in lineage.files(lineage.steps, SET) if ".private" not in p.name}
     every = _index(sets).drop(columns="images_shown")
+    id = unaliased(id, {*every["id"], *every["image"]})
     hit = every["id"] == id
     if len(id) >= SHORTEST_HASH:
         hit |= every["image"].str.startswith(id)

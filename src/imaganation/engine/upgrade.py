@@ -3,7 +3,6 @@
 A migration that was killed is finished by the next run, and none makes a costly step run again.
 """
 
-import os
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from datetime import datetime
@@ -14,13 +13,14 @@ from imaganation.config.secrets import concealed
 from imaganation.engine.amendments import note_amendment, take_drafts
 from imaganation.engine.declare import Trait, has
 from imaganation.engine.hashes import Hashes
+from imaganation.engine.layout import RECORD
 from imaganation.engine.locks import take_idle_folder
 from imaganation.engine.plan import Plan, Step
 from imaganation.engine.record import save_record, step_fields
 from imaganation.engine.revisions import git
 from imaganation.engine.scripts import SEEN
 from imaganation.engine.stored import Record, intact_record, intact_records
-from imaganation.files import atomic, file_sha256, owner_only
+from imaganation.files import atomic, file_sha256, link_files, owner_only
 
 PHOTOGRAPHS, SCRUBBED = "images.parquet", "without_metadata"
 Migration = Callable[[], None]
@@ -119,8 +119,5 @@ def _is_unchanged(file: Path, record: Record) -> bool:
 
 
 def _adopt(step: Step, earlier: Path, record: Record) -> None:
-    for name in record["outputs"]:
-        (link := Path(step / name)).parent.mkdir(parents=True, exist_ok=True)
-        link.unlink(missing_ok=True)
-        os.link(earlier / name, link)
+    link_files(earlier, Path(step.folder), [RECORD])
     save_record(Path(step.folder), record | step_fields(replace(step, code=record["step"]["code"])))

@@ -4,11 +4,13 @@ This compares pixels, not people: two photographs of one person are not copies. 
 propose a few pairs per crop, and each pair is then laid one over the other and compared closely.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageFilter
+
+from imaganation.imageset import Entry
 
 SIDE = 64
 INNER = (8, 8, 56, 56)  # Further out, a tighter copy of the photograph has only filling.
@@ -54,6 +56,21 @@ def group_copies(sketches: Sketches, load: Callable[[int], Image.Image]) -> Rows
             break
         rows = survivors
     return np.array([root(row) for row in range(len(first))], np.intp)
+
+
+def copies_among(
+    crops: Mapping[str, Image.Image], entries: Iterable[Entry]
+) -> Iterator[tuple[str, Entry]]:
+    """Each entry that shows the same photograph as one of `crops`, after that one's name."""
+    names = list(crops)
+    known = [crops[name].resize((SIDE, SIDE), Image.Resampling.LANCZOS) for name in names]
+    sketches = np.array([sketch(crop) for crop in known], np.float32)
+    for entry in entries if crops else ():
+        crop = entry.image().resize((SIDE, SIDE), Image.Resampling.LANCZOS)
+        distances = ((sketches - sketch(crop)) ** 2).mean(axis=1)
+        at = int(distances.argmin())
+        if distances[at] <= SKETCH_RADIUS**2 and same_photograph(known[at], crop):
+            yield names[at], entry
 
 
 def _nearest(sketches: Sketches, rows: Rows) -> Iterator[tuple[int, int]]:

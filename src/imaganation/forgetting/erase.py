@@ -12,7 +12,6 @@ from imaganation.engine import hashes
 from imaganation.engine.amendments import note_amendment
 from imaganation.engine.declare import Trait, has
 from imaganation.engine.layout import CACHE, LOGS, MANIFEST, RECORD, RESULTS, VOTES
-from imaganation.engine.origins import ID_LENGTH, filtered_files
 from imaganation.engine.plan import Plan
 from imaganation.engine.private import PRIVATE
 from imaganation.engine.recompute import SCRATCH
@@ -25,6 +24,7 @@ from imaganation.engine.stored import (
     folder_of,
     intact_record,
     intact_records,
+    kind_of,
     lies_in,
     read_manifest,
     step_folders,
@@ -32,18 +32,13 @@ from imaganation.engine.stored import (
 from imaganation.errors import InputError
 from imaganation.exclusions import Exclusions
 from imaganation.files import PARTIAL, write_bytes
-from imaganation.folders import image_files
+from imaganation.forgetting import own_files
 from imaganation.forgetting.amend import amend_step, count_rows
 from imaganation.forgetting.find import Wanted
+from imaganation.forgetting.likeness import Forgotten, as_picture
 from imaganation.imageset import read_index
-from imaganation.labels.people.archive import excluded_pictures, forget_images
+from imaganation.labels.people.archive import excluded_pictures, forget_images, read_forgotten
 from imaganation.labels.services import forget_replies
-from imaganation.study.audit import forget_audits
-
-# The kinds of supplied file that may describe or hold a photograph among others.
-LISTS = ("metadata", "attributes", "identities", "skin.file", "images")
-# What a stale model keeps. Its previews and checkpoint can show real faces.
-MODEL_FILES = (".pt", ".pth", ".ckpt", ".safetensors", ".bin", ".pkl", ".csv", ".json")
 
 
 @dataclass
@@ -57,7 +52,9 @@ class Erased:
     weights_remain: bool = False
     pixel_hashes: set[str] = field(default_factory=set)
     own_files: list[Path] = field(default_factory=list)
-    """The user's files that hold the photographs. They are never touched."""
+    """The user's files that are the photographs. They are never touched."""
+    own_archives: list[tuple[Path, str]] = field(default_factory=list)
+    """Those that hold them among other pictures, with what they are called there."""
     metadata: list[Path] = field(default_factory=list)
 
 
@@ -88,7 +85,11 @@ def survey(exclusions: Exclusions) -> Erased:
         erased.stale = sorted(f for f in exposed if not records[f].get("amendments"))
     marked = (one["stale"] for record in records.values() for one in record.get("amendments", []))
     erased.weights_remain = bool(erased.stale) or any(marked)
-    _find_own_files(erased, records, exclusions)
+    forgotten = Forgotten(exclusions, erased.pixel_hashes | read_forgotten(VOTES))
+    found = dict.fromkeys(own_files.holders(records, forgotten))
+    erased.own_files = [file for file, name in found if not name]
+    erased.own_archives = [(file, name) for file, name in found if name]
+    erased.metadata = own_files.tables(records)
     return erased
 
 
@@ -102,26 +103,6 @@ def _downstream(holders: set[Path], folders: list[Path], records: dict[Path, Rec
     return tainted
 
 
-def _find_own_files(erased: Erased, records: dict[Path, Record], exclusions: Exclusions) -> None:
-    supplied = {
-        (kind, Path(path))
-        for record in records.values()
-        for kind, paths in record["step"]["supplied"].items()
-        for path in paths
-    }
-    known = hashes.Hashes()
-    for kind, path in sorted(supplied):
-        if kind in LISTS and path.is_file():
-            erased.metadata.append(path)
-        for file in image_files(path) if path.is_dir() else []:
-            if file.is_file() and exclusions.has_id(known.of(file)[:ID_LENGTH]):
-                erased.own_files.append(file)
-    for folder, record in records.items():
-        for file, id in filtered_files(folder, record).items():
-            if exclusions.has_id(id) and file.exists() and file not in erased.own_files:
-                erased.own_files.append(file)
-
-
 def erase(erased: Erased, wanted: Wanted, exclusions: Exclusions) -> None:
     """Whatever a killed try has done of this, a second one does the rest."""
     exclusions.write()
@@ -129,16 +110,14 @@ def erase(erased: Erased, wanted: Wanted, exclusions: Exclusions) -> None:
     for root in RESULTS, PRIVATE, VOTES, *LOGS:
         for partial in list(root.rglob(f".*{PARTIAL}")):
             partial.unlink()
-    if VOTES.is_dir():
-        forget_images(VOTES, erased.pixel_hashes)
+    forget_images(VOTES, erased.pixel_hashes)
     forget_replies(CACHE, erased.pixel_hashes)
-    forget_audits(exclusions)
     _scrub_logs({*wanted.addresses, *wanted.names})
     shutil.rmtree(SCRATCH, ignore_errors=True)
     if wanted.names:
         hashes.FILE.unlink(missing_ok=True)
     for folder in erased.stale:
-        _mark_stale(folder, len(wanted.ids))
+        _mark_stale(folder, len(wanted.ids), Forgotten(exclusions, erased.pixel_hashes))
     _unpublish({*erased.amended, *erased.removed})
     for folder in filter(Path.exists, erased.removed):
         # Without its record, a folder that is only half removed does not count as done.
@@ -151,13 +130,18 @@ def erase(erased: Erased, wanted: Wanted, exclusions: Exclusions) -> None:
         amend_step(folder, exclusions)
 
 
-def _mark_stale(folder: Path, count: int) -> None:
+def _mark_stale(folder: Path, count: int, forgotten: Forgotten) -> None:
+    """It keeps its weights, in whatever form. Its previews and samples can show real faces."""
+
     def goes(name: Path) -> bool:
-        weights = name.suffix in MODEL_FILES or name.name == "samples.parquet"
-        return is_resumable(name) or is_private(name) or not weights
+        file = folder / name
+        if is_resumable(name) or is_private(name) or not file.exists():
+            return True
+        samples = len(name.parts) == 1 and kind_of(file) == SET
+        return bool(samples or as_picture(file) or any(forgotten.names_in(file)))
 
     for path in list(folder.rglob("*")):
-        if path.is_file() and goes(path.relative_to(folder)):
+        if path.is_file() and path != folder / RECORD and goes(path.relative_to(folder)):
             path.unlink()
     if not (record := intact_record(folder)).get("amendments"):
         gone = [name for name in record["outputs"] if goes(Path(name))]

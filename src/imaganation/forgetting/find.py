@@ -10,6 +10,7 @@ from pathlib import Path
 import pandas as pd
 
 from imaganation.config.faces import FaceSettings
+from imaganation.engine.aliases import unaliased
 from imaganation.engine.declare import Trait
 from imaganation.engine.layout import RESULTS
 from imaganation.engine.origins import ID_LENGTH, filtered_files, origins_in
@@ -27,8 +28,10 @@ from imaganation.engine.stored import (
 from imaganation.errors import InputError
 from imaganation.exclusions import Exclusions, address_hash
 from imaganation.faces import gather, read_outcomes
+from imaganation.faces.copies import copies_among
 from imaganation.files import file_sha256
-from imaganation.imageset import decode, pixel_hash, read_index
+from imaganation.imageset import decode, pixel_hash, read_images, read_index
+from imaganation.steps.sets import REAL, even_out
 
 PHOTOGRAPH = re.compile(f"[0-9a-f]{{{ID_LENGTH}}}")
 
@@ -48,12 +51,13 @@ class Wanted:
         return Exclusions(before.ids | self.ids, before.addresses | hashes)
 
 
-def find(targets: Sequence[str], unseen: bool = False) -> Wanted:
+def find(targets: Sequence[str], unseen: bool = False, start: Path = Path()) -> Wanted:
     """With `unseen`, an address that no crawl holds is kept out of later ones, and is no error."""
     wanted, sources, before = Wanted(), _sources(), Exclusions.read()
     known = pd.concat([_photographs(), sources[["id"]]], ignore_index=True)
     for target in (target.strip() for target in targets):
-        ids = _by_id(target.lower(), known, before) or _by_file(target, known, before)
+        id = unaliased(target.lower(), {*known["id"], *known["sha256"].dropna()})
+        ids = _by_id(id, known, before) or _by_file(target, start, known, before)
         matches = sources.head(0) if ids else _by_source(target, sources)
         ids |= set(matches["id"])
         is_url = target.lower().startswith(("http://", "https://"))
@@ -65,7 +69,7 @@ def find(targets: Sequence[str], unseen: bool = False) -> Wanted:
     named, own = set(wanted.ids), sources[sources["own"]]
     theirs = own.loc[own["id"].isin(named), ["text", "place"]]
     wanted.ids |= set(own.merge(theirs)["id"])
-    wanted.ids |= _copies(wanted.ids & set(known["id"]))
+    wanted.ids |= _copies(wanted.ids & set(known["id"])) | _copies_in_an_audit(wanted.ids)
     wanted.copies = wanted.ids - named
     for text in own["text"][own["id"].isin(wanted.ids)]:
         (wanted.addresses if "://" in text else wanted.names).add(text)
@@ -117,9 +121,9 @@ def _by_id(target: str, known: pd.DataFrame, before: Exclusions) -> set[str]:
     return set(known["id"][(known["id"] == match[1]) | pixels])
 
 
-def _by_file(target: str, known: pd.DataFrame, before: Exclusions) -> set[str]:
+def _by_file(target: str, start: Path, known: pd.DataFrame, before: Exclusions) -> set[str]:
     try:
-        file = Path(target).resolve()
+        file = (start / target).resolve()
         ids = _by_id(file_sha256(file)[:ID_LENGTH], known, before)
     except (OSError, ValueError):
         return set()
@@ -186,6 +190,15 @@ def _copies(ids: set[str]) -> set[str]:
             raise InputError(f"{RESULTS}: the crops cannot be read. Try `imaganation verify`.")
         table = read_outcomes(outcomes)
     return set(table["id"][table["outcome"] == "excluded"].str[:ID_LENGTH])
+
+
+def _copies_in_an_audit(ids: set[str]) -> set[str]:
+    """An audit counts every file, so no step of it has looked for copies among the real ones."""
+    found = set()
+    for path in (RESULTS / even_out.place.format(set=REAL)).glob("*/images.parquet"):
+        crops = {e.id: e.image() for e in read_images(path) if e.id[:ID_LENGTH] in ids}
+        found |= {entry.id[:ID_LENGTH] for _, entry in copies_among(crops, read_images(path))}
+    return found
 
 
 def _not_found(target: str, is_url: bool) -> str:

@@ -5,38 +5,30 @@ object goes only if this study versioned it, and it holds the person or was made
 """
 
 import json
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from pathlib import Path, PurePosixPath
-from typing import IO, Any
+from collections.abc import Iterator
+from contextlib import suppress
 
+import pyarrow as pa
 import pyarrow.parquet as pq
 from dvc.exceptions import DvcException
 from dvc.repo import Repo
 from dvc_data.hashfile.db import get_index
 
 from imaganation.engine.layout import RECORD, VOTES
-from imaganation.engine.stored import KEY
+from imaganation.engine.stored import KEY, intact_records
+from imaganation.engine.upgrade import PHOTOGRAPHS, SCRUBBED
 from imaganation.errors import ImaganationError
 from imaganation.exclusions import Exclusions
-from imaganation.folders import NOT_IMAGES
+from imaganation.forgetting.history import History, Stored
+from imaganation.forgetting.likeness import Forgotten
+from imaganation.imageset import Entry
 from imaganation.imageset.entry import content_id
+from imaganation.imageset.pixels import MAX_BYTES
 from imaganation.labels.people.archive import read_forgotten
+from imaganation.parquet import STAMP
 
 NAMING_COLUMNS = {"id", "parent_id", "pair", "real_id", "sha256", "image"}
-
-
-@dataclass(frozen=True)
-class Stored:
-    """One version of one file. `name` is its path below whatever DVC tracks."""
-
-    name: PurePosixPath
-    md5: str
-
-    @property
-    def key(self) -> str | None:
-        """That of the step that made it."""
-        return next(filter(KEY.fullmatch, reversed(self.name.parts)), None)
+Columns = dict[str, list[str | None]]
 
 
 def purge(exclusions: Exclusions, dry_run: bool = False) -> dict[str, int]:
@@ -47,17 +39,18 @@ def purge(exclusions: Exclusions, dry_run: bool = False) -> dict[str, int]:
             stores |= {
                 f"the remote {n}": repo.cloud.get_remote_odb(n) for n in repo.config["remote"]
             }
-            history = _History(repo, list(stores.values()))
-            faces, mentions = history.about(exclusions)
-            if held := sorted(str(one.name) for one in history.now if one.md5 in faces):
+            history = History(repo, list(stores.values()))
+            about = _About(history, exclusions)
+            if held := sorted(map(about.describe, history.now & (about.held | about.derived))):
                 raise ImaganationError(
                     f"the version that DVC has locked still holds the person, in {held[0]}. "
                     "Nothing was purged. Delete your own copies, and run `imaganation clean "
                     "--delete`, `dvc repro` and `dvc push` first."
                 )
-            # Raters' answers stay in the study, under a hash, and so do the tables that list them.
-            doomed = faces | mentions - {one.md5 for one in history.now}
-            found = {name: list(filter(store.exists, doomed)) for name, store in stores.items()}
+            # What the present version has too is not theirs, or is a rater's answer under a hash.
+            doomed = about.held | about.derived | about.mentions | set(_with_metadata(history))
+            going = {one.md5 for one in doomed} - {one.md5 for one in history.now}
+            found = {name: list(filter(store.exists, going)) for name, store in stores.items()}
             for name, store in stores.items():
                 if found[name] and not all(store.exists(o.md5) for o in history.irreplaceable):
                     raise ImaganationError(
@@ -65,7 +58,8 @@ def purge(exclusions: Exclusions, dry_run: bool = False) -> dict[str, int]:
                         "without everyone else's. Nothing was purged. Run `dvc push` for it first."
                     )
             # Sets go last, since a second try finds by them what was made from them.
-            for md5 in [] if dry_run else sorted(doomed, key=history.order.__getitem__):
+            sets = {one.md5 for one in about.tables}
+            for md5 in [] if dry_run else sorted(going, key=sets.__contains__):
                 for name, store in stores.items():
                     if md5 in found[name]:
                         store.delete(md5)
@@ -76,103 +70,94 @@ def purge(exclusions: Exclusions, dry_run: bool = False) -> dict[str, int]:
     return {name: len(objects) for name, objects in found.items()}
 
 
-class _History:
-    """Every file that DVC has held for this study, in any commit or in none."""
+def _with_metadata(history: History) -> Iterator[Stored]:
+    """Every version of a crawl whose photographs have since lost their EXIF."""
+    keys = {
+        folder.name
+        for folder, record in intact_records().items()
+        if any(SCRUBBED in amendment for amendment in record.get("amendments", []))
+    }
+    return (one for one in history.all if one.key in keys and one.name.name == PHOTOGRAPHS)
 
-    def __init__(self, repo: Repo, stores: list[Any]) -> None:
-        self._stores = stores
-        versions = {
-            revision: {
-                (out.def_path, out.hash_info.value) for out in repo.index.outs if out.hash_info
-            }
-            for revision in repo.brancher(all_commits=True, all_branches=True, all_tags=True)
-        }
-        tracked = set().union(*versions.values())
-        # A version that was locked and never committed. A shared cache also holds other studies'.
-        if Path(stores[0].path).resolve().is_relative_to(repo.root_dir):
-            tracked |= {("", md5) for md5 in stores[0].all() if md5.endswith(".dir")}
-        self.now = set(self._files(versions["workspace"]))
-        self.irreplaceable = set(
-            self._files(o for o in versions["workspace"] if o[0] in ("results/crawls", str(VOTES)))
-        )
-        self.all = set(self._files(tracked))
-        self.order = {one.md5: one.name.suffix == ".parquet" for one in self.all}
 
-    def about(self, exclusions: Exclusions) -> tuple[set[str], set[str]]:
-        """The objects that hold or come from the person's face, and those that only name it."""
-        pixels, faces, tainted = set(read_forgotten(VOTES)), set(), set()
-        tables = {one: self._names_in(one) for one in self.all if one.name.suffix == ".parquet"}
-        present = {o.key for o in self.now if o.name.name == "crops.parquet"}
-        present |= {o.key for o in self.irreplaceable}
-        for one, rows in tables.items():
-            ids = zip(rows.get("id", []), rows.get("parent_id", []), strict=False)
-            theirs = [
-                at for at, pair in enumerate(ids) if any(map(exclusions.has_id, map(str, pair)))
-            ]
-            if theirs and "sha256" in rows:
-                faces.add(one.md5)
-                pixels.update(str(rows["sha256"][at]) for at in theirs)
+class _About:
+    """The objects that hold the person's face, that were derived from it, or that only name it."""
+
+    def __init__(self, history: History, exclusions: Exclusions) -> None:
+        self._history, self._inside = history, dict[Stored, str]()
+        columns = ((one, self._columns(one)) for one in history.all)
+        self.tables = {one: found for one, found in columns if found is not None}
+        pixels, tainted = set(read_forgotten(VOTES)), set()
+        present = {o.key for o in history.now if o.name.name == "crops.parquet"}
+        present |= {o.key for o in history.irreplaceable}
+        sets = {one: rows for one, rows in self.tables.items() if "sha256" in rows}
+        for one, rows in sets.items():
+            named = zip(rows["id"], rows["parent_id"], rows["sha256"], strict=True)
+            if theirs := {sha for *ids, sha in named if any(map(exclusions.has_id, map(str, ids)))}:
+                pixels.update(map(str, theirs))
                 # Crawls and crops are amended under the keys that they had.
                 tainted.add(None if one.key in present else one.key)
-        tainted = self._downstream(tainted - {None})
-        names = {*pixels, *exclusions.ids}
-        mentions = {
-            one.md5
-            for one, rows in tables.items()
-            if any((cell or "").partition("-")[0] in names for c in rows.values() for cell in c)
+        self._forgotten = Forgotten(exclusions, pixels)
+        self._tainted = self._downstream(tainted - {None})
+        self.held = {one for one, rows in sets.items() if pixels.intersection(rows["sha256"])}
+        self.derived = {one for one in sets if one.key in self._tainted}
+        self._names = {*pixels, *exclusions.ids}
+        self.mentions = {
+            one
+            for one, rows in self.tables.items()
+            if any(
+                (cell or "").partition("-")[0] in self._names for c in rows.values() for cell in c
+            )
         }
-        faces |= {o.md5 for o, rows in tables.items() if o.key in tainted and "sha256" in rows}
-        shown = set()
-        for one in self.all - tables.keys():
-            made = one.name.suffix in (".pt", ".png") or "model" in one.name.parts[:-1]
-            if made and one.key in tainted:
-                faces.add(one.md5)
-            elif one.name.suffix != ".pt":
-                data = self._read(one.md5)
-                if one.name.suffix not in NOT_IMAGES and exclusions.has_id(content_id(data)):
-                    faces.add(one.md5)
-                elif one.key and b"data:image" in data and one.key in tainted:
-                    faces.add(one.md5)
-                    shown.add(one.name.with_suffix(".pdf"))
-                elif (one.key or one.name.match("services/*")) and any(
-                    name.encode() in data for name in names if one.name.name != RECORD
-                ):
-                    mentions.add(one.md5)
-        return faces | {one.md5 for one in self.all if one.name in shown}, mentions
+        for one in history.all - self.tables.keys():
+            self._sort(one)
+        shown = {one.name.with_suffix(".pdf") for one in self.derived if one.name.name}
+        self.derived |= {one for one in history.all if one.name in shown}
+
+    def describe(self, one: Stored) -> str:
+        return f"{one.name} (as {self._inside[one]})" if one in self._inside else str(one.name)
+
+    def _sort(self, one: Stored) -> None:
+        """Of any file but a table of the study's own."""
+        tainted = one.key in self._tainted
+        if tainted and (one.name.suffix in (".pt", ".png") or "model" in one.name.parts[:-1]):
+            self.derived.add(one)
+        elif one.name.suffix == ".pt":
+            return
+        elif endings := self._history.endings(one.md5):
+            for ending in endings:
+                with self._history.as_file(one.md5, ending) as file:
+                    if name := next(self._forgotten.names_in(file), None):
+                        self.held.add(one)
+                        self._inside[one] = name
+        else:
+            data = self._history.read(one.md5, MAX_BYTES)
+            if self._forgotten.is_shown_by(Entry(content_id(data), data)):
+                self.held.add(one)
+            elif tainted and b"data:image" in data:
+                self.derived.add(one)
+            elif (one.key or one.name.match("services/*")) and any(
+                name.encode() in data for name in self._names if one.name.name != RECORD
+            ):
+                self.mentions.add(one)
 
     def _downstream(self, keys: set[str | None]) -> set[str | None]:
         reads = [
             (one.key, set(KEY.findall(" ".join(json.loads(data)["inputs"]))))
-            for one in self.all
-            if one.name.name == RECORD and (data := self._read(one.md5))
+            for one in self._history.all
+            if one.name.name == RECORD and (data := self._history.read(one.md5))
         ]
         while more := {key for key, read in reads if read & keys} - keys:
             keys = keys | more
         return keys
 
-    def _files(self, tracked: Iterable[tuple[str, str]]) -> Iterator[Stored]:
-        for path, md5 in tracked:
-            if md5.endswith(".dir"):
-                entries = json.loads(self._read(md5) or b"[]")
-                yield from (Stored(PurePosixPath(e["relpath"]), e["md5"]) for e in entries)
-            else:
-                yield Stored(PurePosixPath(path), md5)
-
-    def _open(self, md5: str) -> IO[bytes] | None:
-        store = next((store for store in self._stores if store.exists(md5)), None)
-        return store.fs.open(store.oid_to_path(md5), "rb") if store else None
-
-    def _read(self, md5: str) -> bytes:
-        if (file := self._open(md5)) is None:
-            return b""
-        with file:
-            return file.read()
-
-    def _names_in(self, table: Stored) -> dict[str, list[str | None]]:
-        """The columns that can name an image. The pictures themselves are not fetched."""
-        if (file := self._open(table.md5)) is None:
-            return {}
-        with file:
-            opened = pq.ParquetFile(file)
-            texts = (f.name for f in opened.schema_arrow if str(f.type).endswith("string"))
-            return dict(opened.read([n for n in texts if n in NAMING_COLUMNS]).to_pydict())
+    def _columns(self, one: Stored) -> Columns | None:
+        """Those that can name an image, if this is a table of ours. No picture is fetched."""
+        if one.name.suffix not in (".parquet", "") or (file := self._history.open(one.md5)) is None:
+            return None
+        with file, suppress(pa.ArrowInvalid, OSError):
+            schema = (opened := pq.ParquetFile(file)).schema_arrow
+            if STAMP in (schema.metadata or {}):
+                texts = (f.name for f in schema if str(f.type).endswith("string"))
+                return dict(opened.read([n for n in texts if n in NAMING_COLUMNS]).to_pydict())
+        return None

@@ -20,7 +20,8 @@ def twins(images: Collection[str], earlier: Iterable[Path], sets: Sequence[Path]
     pictures: dict[str, Image.Image] = {}
     for path in earlier if loose else []:
         if held := loose.intersection(read_index(path)["sha256"]) - pictures.keys():
-            pictures |= {str(e.sha256): e.image() for e in read_images(path) if e.sha256 in held}
+            kept = (entry for entry in read_images(path) if entry.sha256 in held and entry.data)
+            pictures |= {str(entry.sha256): entry.image() for entry in kept}
     if not pictures:
         return {}
     hashes, found = list(pictures), dict[str, str]()

@@ -12,6 +12,7 @@ from tqdm import tqdm
 from imaganation.config.faces import FaceSettings
 from imaganation.config.questions import fold
 from imaganation.errors import InputError
+from imaganation.exclusions import Exclusions
 from imaganation.faces import find_faces
 from imaganation.files import write_json
 from imaganation.imageset import Entry, Unreadable, read_images, write_private, write_set
@@ -27,12 +28,16 @@ def prompt_key(prompt: str) -> str:
     return " ".join(re.findall(r"[^\W_]+", fold(prompt))) or prompt
 
 
-def write_prompted(source: Path, table: Path | None, out: Path, *, count_faces: bool) -> None:
+def write_prompted(
+    source: Path, table: Path | None, out: Path, exclusions: Exclusions, *, count_faces: bool
+) -> None:
     """Write `images.parquet`, and in `left-out.json` the files that could not be used."""
     listed, origins = _listed(source, table) if table else {}, []
     left_out: dict[str, list[str]] = {"unreadable": [], "without a prompt": []}
     with write_set(out / "images.parquet", {"prompt": str, "faces": int}) as pictures:
         for entry in tqdm(read_images(source), f"Reading {source.name}", disable=None):
+            if exclusions.has_id(entry.id):
+                continue
             origin = entry.origin or entry.id
             folder = "/".join(PurePosixPath(origin).parts[:-1])
             prompt = listed.get(entry.id) if table else entry.meta.get("prompt") or folder

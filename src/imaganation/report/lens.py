@@ -30,8 +30,8 @@ def lens_section(
         made_up = FILTERS[summary["filter"]]
         blocks.append(Note(f"The faces are drawn, and the filter is made up: it {made_up}."))
     if summary["unmatched"]:
-        where = "the last table" if unmatched is not None else "the CSV of unmatched files"
-        blocks.append(Note(f"{counted(summary['unmatched'], 'file')} had no partner: see {where}."))
+        where = ": see the last table" * (unmatched is not None)
+        blocks.append(Note(f"{counted(summary['unmatched'], 'file')} had no partner{where}."))
     caption = "Random pairs, from darker to lighter: before above after, with the band outlined."
     blocks += paired_blocks(summary, face_figure(summary, measured / FACES, caption, real_faces))
     if unmatched is not None and len(unmatched):

@@ -23,7 +23,8 @@ def paired_blocks(summary: Summary, faces: list[Block]) -> list[Block]:
     blocks: list[Block] = [*findings(summary), *_uneven_loss(summary), *faces]
     if summary["effects"]:
         effects = pd.DataFrame(summary["effects"])
-        blocks += [_against_start(summary), _by_group(summary, effects)]
+        blocks += [_against_start(summary)] if summary["points"] else []
+        blocks.append(_by_group(summary, effects))
         blocks += _effect_tables(summary, effects)
         blocks += _label_tables(summary)
     return [*blocks, _status_table(summary)]
@@ -87,8 +88,8 @@ def _against_start(summary: Summary) -> Figure:
     )
     layers = [_rule("y", 0), dots]
     caption = (
-        "Each face's change against its lightness before. Errors of measurement alone tilt this "
-        "cloud, so no finding is read from it."
+        "Change against lightness before. Each point is the mean of three or more faces that began "
+        "alike. Errors of measurement alone tilt this cloud, so no finding is read from it."
     )
     if summary.get("target") is not None:
         layers.append(_rule("x", summary["target"], dashed=True))

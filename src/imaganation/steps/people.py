@@ -10,8 +10,7 @@ from imaganation.engine.job import Job
 from imaganation.engine.layout import RESULTS, VOTES
 from imaganation.engine.planner import Planner
 from imaganation.labels.people.folder import is_made_by, vote_files
-from imaganation.steps.gans import stored_samples
-from imaganation.steps.sets import arms, named, pixels_of, with_names
+from imaganation.steps.sets import arms, named, pixels_of, stored_sets, with_names
 
 
 def _as_shown(study: Planner, part: str) -> dict[str, Any]:
@@ -92,5 +91,5 @@ def _collect_votes(job: Job) -> None:
         settings,
         job.out,
         named(job),
-        stored_samples(),
+        stored_sets(),
     )

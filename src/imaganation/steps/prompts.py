@@ -14,6 +14,7 @@ from imaganation.engine.planner import Planner, user_path
 from imaganation.errors import InputError
 from imaganation.files import digest
 from imaganation.folders import BESIDE
+from imaganation.steps.faces import excluded
 from imaganation.steps.machine import embed_prompts, matcher
 from imaganation.steps.sets import features
 
@@ -43,7 +44,7 @@ def prompted(study: Planner, name: str | None, source: Path) -> Given:
         table = [source / file for file in BESIDE if (source / file).is_file()][:1]
     return Given(
         at={"name": digest(name)[:6]},
-        settings={"count_faces": not study.config.labeller.labels},
+        settings={"count_faces": not study.config.labeller.labels, **({} if name else excluded())},
         supplied={"pictures": [source], "table": table},
     )
 
@@ -53,7 +54,7 @@ def _prompted(job: Job) -> None:
     from imaganation.prompts.pictures import write_prompted
 
     source, faces = job.supplied("pictures")[0], job.setting("count_faces", bool)
-    write_prompted(source, job.one_supplied("table"), job.out, count_faces=faces)
+    write_prompted(source, job.one_supplied("table"), job.out, job.exclusions(), count_faces=faces)
 
 
 @step(

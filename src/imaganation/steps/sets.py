@@ -10,12 +10,13 @@ from imaganation.config.faces import FACES_VERSION, FaceSettings
 from imaganation.config.labeller import FEATURES_VERSION, NORMALISE_VERSION, FeatureSettings
 from imaganation.engine.declare import Given, Trait, step
 from imaganation.engine.job import Job
+from imaganation.engine.layout import RESULTS
 from imaganation.engine.plan import Made, Step
 from imaganation.engine.planner import Planner, user_path
 from imaganation.errors import InputError
 from imaganation.folders import visible_files
 from imaganation.steps.faces import FOLDER, crawls, excluded, gather
-from imaganation.steps.gans import sample, trainings
+from imaganation.steps.gans import sample, stored_samples, trainings
 
 if TYPE_CHECKING:
     from imaganation.labels.files import Named
@@ -292,3 +293,12 @@ def arms(study: Planner, *roles: str) -> list[PlannedArm]:
 def pixels_of(arms: list[PlannedArm]) -> list[dict[str, Any]]:
     """The arms less their features, for a step that a change of backbone should leave alone."""
     return [{name: value for name, value in arm.items() if name != "features"} for arm in arms]
+
+
+def stored_sets() -> list[Path]:
+    """The real and generated sets under every key. Votes may name the pictures of any of them."""
+    places = (RESULTS / made.place.partition("{")[0] for made in (gather, external, even_out))
+    return (
+        sorted(file for place in places for file in place.rglob("images.parquet"))
+        + stored_samples()
+    )

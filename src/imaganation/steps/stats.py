@@ -54,11 +54,15 @@ def members(study: Planner) -> Given:
 @members.job
 def _members(job: Job) -> None:
     from imaganation.imageset import list_members, read_info, write_members
+    from imaganation.imageset.arms import SET_COLUMNS
     from imaganation.labels.people.design import read_design
 
     table, batches = list_members(job.arms()), read_design(job.path("design")).batches
     drawn = table["image"].isin({image for batch in batches for image in batch.images})
-    write_members(job.out / "members.parquet", table.assign(in_design=drawn))
+    # Whoever has a photograph can measure its sharpness, so the table has only each set's.
+    usual = table.groupby(SET_COLUMNS, dropna=False)["sharpness"].transform("median")
+    usual = usual.map(lambda value: float(f"{value:.3g}"))
+    write_members(job.out / "members.parquet", table.assign(in_design=drawn, sharpness=usual))
     write_json(job.out / "info.json", {"drawn": bool(read_info(job.arms()[0].images).get("drawn"))})
 
 

@@ -123,7 +123,8 @@ def _paired_set(plan: Plan, compared: Step, row: dict[str, Any]) -> list[str]:
     return [plan.maker(compared.inputs["pairs"]) / "images.parquet"]
 
 
-@step("stats/pairs/{name}", "summary.json", traits=Trait.TABLES, sets_behind=_paired_set)
+# A pair's measurements lead to its row, so no bundle can hold what this reads.
+@step("stats/pairs/{name}", "summary.json", sets_behind=_paired_set)
 def compare_pairs(study: Planner, name: str, measured: Step) -> Given:
     config, own, votes = study.config, arm(study, measured, "generated", name), []
     for asked in for_models(study):

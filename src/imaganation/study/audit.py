@@ -1,9 +1,8 @@
-"""An audit is a study that the command writes. It lies in the cache, since it holds faces."""
+"""An audit is a study that a command writes and runs. Its folder gets what may be passed on."""
 
+import io
 import json
 import logging
-import os
-import shutil
 import subprocess
 import sys
 from collections.abc import Mapping, Sequence
@@ -12,52 +11,30 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
 import yaml
-from platformdirs import user_cache_path, user_data_path
 
 from imaganation.config.load import CONFIG, load_config
 from imaganation.engine import layout, locks
+from imaganation.engine.aliases import without_real_names
 from imaganation.engine.job import run_job
-from imaganation.engine.layout import NEIGHBOURS, RESULTS, STATE, VOTES, WORKFLOW
-from imaganation.engine.private import PRIVATE
-from imaganation.engine.publish import publish
+from imaganation.engine.layout import MANIFEST, VOTES
+from imaganation.engine.publish import is_published, publish, study_secret
 from imaganation.engine.status import to_make
-from imaganation.errors import ImaganationError, InputError, require_format
-from imaganation.exclusions import Exclusions
-from imaganation.files import copy_file, digest, file_sha256, write_bytes, write_json, write_text
+from imaganation.engine.stored import read_manifest
+from imaganation.errors import ImaganationError, InputError
+from imaganation.files import owner_only, write_bytes, write_text
 from imaganation.folders import image_files, visible_files
-from imaganation.imageset import read_index, read_info
-from imaganation.labels.people.archive import forget_images
+from imaganation.imageset import read_info
 from imaganation.outputs import own_output
 from imaganation.steps import Plan, make_plan
-from imaganation.study.init import PROFILES, SNAKEFILE
+from imaganation.study.audit_folder import OWNER, audit_for, before_change, is_audit
+from imaganation.study.audit_store import StoredAudit
 from imaganation.votes import RECORD
 
 log = logging.getLogger(__name__)
-POINTER = STATE / "audit.json"
-
-
-def audits_in(cache: Path | None) -> Path:
-    return (cache or user_cache_path("imaganation")).resolve() / "audits"
-
-
-def study_of(folder: Path) -> Path:
-    """The study behind an audit's `--out`. Any other folder is its own study."""
-    if not (pointer := folder / POINTER).exists():
-        return folder
-    named = json.loads(pointer.read_bytes())
-    require_format(pointer, "note of an audit's study", named["format"], 1)
-    study = audits_in(named["cache"] and folder / named["cache"]) / Path(named["id"]).name
-    if not (study / CONFIG).exists():
-        raise InputError(
-            f"{folder}: this audit's study is not at {study}. It holds faces, so it stays where "
-            "the audit ran. Run the audit again, or ask for its bundle."
-        )
-    return study
-
-
-def folder_for(out: Path, cache: Path | None) -> Path:
-    return audits_in(cache) / digest(str(out.resolve()))[:16]
+LABELS = Path("labels.csv")
+NAMES = ["report.html", "comparison.csv", LABELS.name]
 
 
 def run_audit(
@@ -67,36 +44,80 @@ def run_audit(
     profile: str | None,
     inputs: Sequence[Path | None],
 ) -> Path:
-    """Run the study, and copy its report and tables into `out`. Returns the study's folder."""
-    folder, out = folder_for(out, cache), out.resolve()
+    """Run the study, and write its report and tables in `out`. Returns the study's folder."""
     if prompts := config.get("prompts"):
         sources = list(prompts["models"].values())
     else:
         sources = [config["images"]["folder"], *chain(*config["external"].values())]
-    _check_sources(sources, out, folder)
+    _check_sources(sources, out, *filter(None, [cache]))
     if profile and Path(profile).is_dir():
         profile = str(Path(profile).resolve())
-    names = ["report.html", "comparison.csv", "labels.csv"]
-    with own_output(out, "audit", names, inputs=inputs) as draft:
-        _write_study(folder, config)
-        # People's work must outlive a cache that is cleared.
-        if cache is None and not os.path.lexists(folder / VOTES):
-            (folder / VOTES).symlink_to(_votes_of(folder))
-        if cache is None:
-            _votes_of(folder).mkdir(parents=True, exist_ok=True)
-        with chdir(folder):
-            plan = _run(profile)
-            if not config["labeller"].get("labels"):
-                _require_labels(plan)
-            for name, file in copied_files(plan).items():
-                copy_file(file, draft / name)
-        place = cache and os.path.relpath(cache.resolve(), out)
-        write_json(out / POINTER, {"format": 1, "id": folder.name, "cache": place})
-    return folder
+    text = yaml.safe_dump(dict(config), allow_unicode=True)
+    with own_output(out.resolve(), OWNER, NAMES, inputs=inputs, shareable=True) as draft:
+        audit = audit_for(out, cache)
+        _check_sources(sources, audit.study)
+        _update(audit, text, ["--profile", profile] if profile else [], draft)
+    return audit.study
 
 
-def _votes_of(folder: Path) -> Path:
-    return user_data_path("imaganation") / "votes" / folder.name
+def run_again(audit: StoredAudit, arguments: Sequence[str]) -> None:
+    """Run an audit as it was last given, with Snakemake if there are `arguments` for it."""
+    assert audit.folder
+    if not (config := audit.study / CONFIG).exists():
+        raise InputError(f"{audit.folder}: its settings are gone. Give the audit's command again.")
+    with own_output(audit.folder, OWNER, NAMES, shareable=True) as draft:
+        _update(audit, config.read_text("utf-8"), arguments, draft)
+
+
+def _update(audit: StoredAudit, config: str, arguments: Sequence[str], draft: Path) -> None:
+    assert audit.folder
+    if vote := next(iter(visible_files(audit.folder / VOTES)), None):
+        raise InputError(
+            f"{vote}: an audit's folder can be passed on, so its votes lie elsewhere. Move the "
+            f"file out, and give it to `imaganation import-votes FILE {audit.folder}`."
+        )
+    with chdir(audit.study):
+        before = CONFIG.exists() and CONFIG.read_text("utf-8")
+        published = MANIFEST.exists() and Plan.read(MANIFEST)
+        if not (is_audit(audit.folder) and before == config and _is_done()):
+            before_change(audit)
+        try:
+            with owner_only():
+                write_text(CONFIG, config)
+                plan = _run(arguments)
+        except Exception:
+            # The folder still shows the earlier results, which must go on verifying.
+            if before and published and all(s.record.exists() for s in published.steps.values()):
+                write_text(CONFIG, before)
+                publish(published)
+            raise
+        finally:
+            audit.save()
+        for name, content in shared_files(plan).items():
+            write_bytes(draft / name, content)
+
+
+def _is_done() -> bool:
+    plan = make_plan(load_config())
+    return is_published(plan) and not to_make(plan)
+
+
+def _run(arguments: Sequence[str]) -> Plan:
+    """Without Snakemake the jobs run in this process, which spares each one its imports."""
+    plan = make_plan(config := load_config())
+    if arguments:
+        failed = subprocess.run([sys.executable, "-m", "snakemake", *arguments]).returncode
+        if failed or not is_published(plan):
+            raise ImaganationError(f"the audit is unfinished. Its logs are in {Path.cwd()}/logs.")
+    else:
+        with locks.take_idle_folder():
+            for step in map(plan.steps.__getitem__, to_make(plan)):
+                log.warning("Making %s", step.place)
+                run_job(step)
+            publish(plan)
+    if not config.labeller.labels:
+        _require_labels(plan)
+    return plan
 
 
 def _require_labels(plan: Plan) -> None:
@@ -107,20 +128,30 @@ def _require_labels(plan: Plan) -> None:
             raise InputError(accuracy["message"] if accuracy["fitted_on"] == RECORD else unfit)
 
 
-def copied_files(plan: Plan) -> dict[Path, Path]:
-    """What an audit's `--out` holds, and the file of the study that each is a copy of."""
+def shared_files(plan: Plan) -> dict[Path, bytes]:
+    """What an audit's folder holds, from the study in this folder."""
     folders = (Path(plan.published[name]).parent for name in ("comparison.csv", "report.html"))
     files = {f.relative_to(folder): f for folder in folders for f in visible_files(folder)}
     del files[Path(layout.RECORD)]
-    return files | {Path("labels.csv"): Path(plan.published["labels.csv"])}
+    files[LABELS] = Path(plan.published[LABELS.name])
+    table = pd.read_csv(files[LABELS], dtype="str", keep_default_na=False)
+    real = table.get("generator", pd.Series("", table.index)) == "real"
+    names = set(table[real].filter(["id", "image"]).to_numpy().flat)
+    shared = {name: without_real_names(f, names, study_secret()) for name, f in files.items()}
+    if real.any():
+        # The order of the real rows follows their files' names.
+        table = pd.read_csv(io.BytesIO(shared[LABELS]), dtype="str", keep_default_na=False)
+        table = pd.concat([table[real].sort_values(["image", "id"]), table[~real]])
+        shared[LABELS] = table.to_csv(index=False, lineterminator="\n").encode()
+    return shared
 
 
 def changed_copies(out: Path) -> list[str]:
-    """Where an audit's `--out` differs from the study in this folder."""
+    """Where an audit's folder differs from what the study in this folder gives."""
     return [
-        f"{out / name}: {'changed' if (out / name).exists() else 'missing'}, as against {file}."
-        for name, file in copied_files(Plan.read(layout.MANIFEST)).items()
-        if not (out / name).exists() or file_sha256(out / name) != file_sha256(file)
+        f"{file}: {'changed' if file.exists() else 'missing'}, as against the audit's study."
+        for name, content in shared_files(read_manifest()[0]).items()
+        if not (file := out / name).exists() or file.read_bytes() != content
     ]
 
 
@@ -134,50 +165,3 @@ def _check_sources(names: list[str], *written: Path) -> None:
         for other in [*written, *(one for one in sources if one != source)]:
             if other.resolve().is_relative_to(source):
                 raise InputError(f"{other} lies in {source}, so it would be read as part of it.")
-
-
-def _write_study(folder: Path, config: Mapping[str, Any]) -> None:
-    write_text(folder / "Snakefile", SNAKEFILE)
-    write_text(folder / CONFIG, yaml.safe_dump(dict(config), allow_unicode=True))
-    for name in PROFILES:
-        if not (folder / name).exists():
-            write_bytes(folder / name, (WORKFLOW / name).read_bytes())
-    if not (link := folder / NEIGHBOURS).is_symlink():
-        link.parent.mkdir(exist_ok=True)
-        link.symlink_to("../..")
-
-
-def _run(profile: str | None) -> Plan:
-    """Without a profile the jobs run in this process, which spares each one its imports."""
-    plan = make_plan(load_config())
-    if profile:
-        if subprocess.run([sys.executable, "-m", "snakemake", "--profile", profile]).returncode:
-            raise ImaganationError(f"the audit's jobs failed. Their logs are in {Path.cwd()}/logs.")
-        return plan
-    with locks.take_idle_folder():
-        for step in map(plan.steps.__getitem__, to_make(plan)):
-            log.warning("Making %s", step.place)
-            run_job(step)
-        publish(plan)
-    return plan
-
-
-def forget_audits(exclusions: Exclusions, cache: Path | None = None) -> None:
-    """Erase the results of every audit that holds one of these photographs."""
-    for votes in [*audits_in(cache).glob(f"*/{VOTES}"), *_votes_of(Path("all")).parent.glob("*")]:
-        if votes.is_dir():
-            forget_images(votes, exclusions=exclusions)
-    for folder in filter(Path.is_dir, audits_in(cache).glob("*")):
-        sets = [
-            path
-            for path in folder.glob(f"{RESULTS}/images/[ep]*/**/images.parquet")
-            if any(map(exclusions.has_id, read_index(path)["id"]))
-        ]
-        # Those sets go last, since a second try finds the audit by them.
-        for file in (
-            [*visible_files(folder / PRIVATE), *visible_files(folder / RESULTS)] if sets else []
-        ):
-            if file not in sets:
-                file.unlink()
-        if sets:
-            shutil.rmtree(folder / RESULTS)

@@ -11,14 +11,15 @@ import pandas as pd
 from imaganation.engine.layout import MANIFEST
 from imaganation.engine.plan import Plan
 from imaganation.errors import InputError
-from imaganation.files import digest, write_text
+from imaganation.files import digest, owner_only, write_text
 from imaganation.labels.metadata import metadata_in
 from imaganation.report.comparisons import changes_chart
 from imaganation.report.figures import THEME
 from imaganation.report.prompts import problems, reference_chart
 from imaganation.stats.results import read_results
-from imaganation.study.audit import audits_in, folder_for, run_audit
+from imaganation.study.audit import run_audit
 from imaganation.study.audit_config import Asked, audit_config, prompts_config
+from imaganation.study.audit_store import default_cache
 from imaganation.study.infer import NO_CHOICES, Choices
 
 Place = str | PathLike[str]
@@ -147,17 +148,19 @@ class _Run:
         self, out: Place | None, cache: Place | None, sources: list[Path], attribute: str
     ) -> None:
         self.cache, self.inputs = Path(cache).expanduser() if cache else None, list[Path]()
+        self.root = self.cache or default_cache()
         name = digest([str(path.resolve()) for path in sources], attribute)[:16]
-        self.out = (
-            Path(out).expanduser() if out else audits_in(self.cache).parent / "reports" / name
-        )
+        self.out = Path(out).expanduser() if out else self.root / "reports" / name
 
     def file(self, name: str, table: Table) -> Path | None:
         if table is None:
             return None
         if isinstance(table, pd.DataFrame):
-            path = folder_for(self.out, self.cache) / "given" / f"{name}.csv"
-            write_text(path, table.to_csv(index=any(table.index.names)))
+            # Named by its content, so that an earlier audit still finds the table that it read.
+            text = table.to_csv(index=any(table.index.names))
+            path = self.root / "given" / digest(text)[:16] / f"{name}.csv"
+            with owner_only():
+                write_text(path, text)
             return path
         self.inputs += _existing(table)
         return self.inputs[-1]

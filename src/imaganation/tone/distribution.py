@@ -11,6 +11,7 @@ import pandas as pd
 from imaganation.stats.means import over_seeds
 from imaganation.tables import row_id, write_csv
 from imaganation.tone.colour import Floats
+from imaganation.tone.histograms import values_of
 from imaganation.tone.measure import MEASURED
 from imaganation.tone.palette import Palette
 from imaganation.tone.sets import read_about, read_tones
@@ -40,9 +41,7 @@ def compare_tones(
     shifts, distances = [], []
     for name in generated:
         for quantity in QUANTITIES:
-            base, *seeds = (
-                table[quantity].dropna().to_numpy() for table in sets[REAL] + sets[name]
-            )
+            base, *seeds = (values_of(table, quantity) for table in sets[REAL] + sets[name])
             seeds = [values for values in seeds if len(values) >= MIN_FACES]
             if len(base) < MIN_FACES or not seeds:
                 continue
@@ -128,7 +127,7 @@ def _distance(real: Floats, seeds: list[Floats]) -> dict[str, float]:
 
 def _histogram(sets: Mapping[str, pd.DataFrame]) -> Iterator[dict[str, Any]]:
     for name, tones in sets.items():
-        if len(values := tones["lightness"].dropna()):
+        if len(values := values_of(tones, "lightness")):
             for centre, count in zip(BINS[1:] - 2, np.histogram(values, BINS)[0], strict=True):
                 yield {"generator": name, "lightness": centre, "share": count / len(values)}
 

@@ -3,10 +3,11 @@
 Measuring writes a pairs table. The analysis reads only that and votes, so it needs no face.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from imaganation.config.questions import Question
@@ -23,7 +24,8 @@ from imaganation.votes import read_votes
 KIND, VERSION = "pairs table", 1
 PAIRS, FACES, CROPS = "pairs.parquet", "faces.private.png", "images.parquet"
 EFFECT_COLUMNS = ["row", "measure", "group", "faces", "estimate", "low", "high", "p", "p_wilcoxon"]
-MAX_POINTS = 1000
+# A point of the plot is a mean, since whoever has a photograph could find a face's own point.
+FACES_A_POINT, MAX_POINTS = 3, 30
 
 
 def write_pairs(path: Path, rows: Iterable[dict[str, Any]], about: dict[str, Any]) -> None:
@@ -61,7 +63,6 @@ def compare_pairs(
     if "skin" not in shown:
         shown["skin"] = shown["pair"].map(paired.faces["skin"]).astype(object)
     statuses = shown.fillna({"skin": ""}).value_counts(["status", "skin"]).sort_index()
-    points = paired.faces[["skin", "start", "change"]].round(2)
     write_csv(out / "pairs.csv", shown)
     write_csv(
         out / "effects.csv", pd.DataFrame(effects, columns=EFFECT_COLUMNS).assign(drawn=drawn)
@@ -82,7 +83,16 @@ def compare_pairs(
             "effects": effects,
             "shades": paired.shades,
             "labels": labels,
-            "points": points.sample(frac=1, random_state=0).head(MAX_POINTS).to_dict("records"),
+            "points": list(_points(paired.faces)),
         },
     )
     return shown
+
+
+def _points(faces: pd.DataFrame) -> Iterator[dict[str, Any]]:
+    """The mean start and change of faces of one skin group that started at a like lightness."""
+    for skin, group in faces.sort_values("start").groupby("skin", dropna=False):
+        count = min(len(group) // FACES_A_POINT, MAX_POINTS)
+        for part in np.array_split(group[["start", "change"]].to_numpy(), count) if count else []:
+            start, change = part.mean(axis=0).round(1)
+            yield {"skin": skin, "start": start, "change": change, "faces": len(part)}

@@ -47,7 +47,7 @@ def read_tones(path: Path, real: Path | None = None) -> pd.DataFrame:
     table, yardstick = (read_frame(one, KIND, VERSION) for one in (path, real or path))
     faceless = not_faces(table.get("found", True), yardstick.get("found", True))
     if faceless.any():
-        table.loc[faceless, list(TYPES)] = None
+        table.loc[faceless, table.columns.intersection(TYPES)] = None
         table.loc[faceless, "status"] = NO_FACE
     return table
 

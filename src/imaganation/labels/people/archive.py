@@ -4,11 +4,12 @@ Results can be deleted and generators retrained; the archive still says what eac
 """
 
 from collections.abc import Collection, Iterable
+from dataclasses import replace
 from pathlib import Path
 
 from imaganation.errors import InputError
 from imaganation.exclusions import Exclusions
-from imaganation.files import digest, write_json, write_text
+from imaganation.files import digest, owner_only, restrict, write_json, write_text
 from imaganation.imageset import (
     Entry,
     decode,
@@ -23,12 +24,14 @@ from imaganation.labels.people.folder import (
     ARCHIVE,
     FORGOTTEN,
     MADE_BY,
+    NO_FACES,
     STAND_IN,
     is_picture,
     vote_files,
 )
 
 
+@owner_only()
 def archive_design(rating: Path, votes: Path, made_by: Collection[str] = ()) -> Design:
     """Copy the design in `rating` into the archive, unless it is there, and return it.
 
@@ -42,9 +45,11 @@ def archive_design(rating: Path, votes: Path, made_by: Collection[str] = ()) -> 
     if not pictures.exists():
         if set(read_index(rating / PICTURES)["id"]) != design.images:
             raise InputError(f"{rating}: its two files do not match. Run `imaganation run` again.")
-        _write_without(pictures, read_pictures(rating), read_forgotten(votes), design.drawn)
+        shown = read_pictures(rating) if keeps_faces(votes) else _blank(read_pictures(rating))
+        _write_without(pictures, shown, read_forgotten(votes), design.drawn)
     if not pictures.with_suffix(".json").exists():
         write_json(pictures.with_suffix(".json"), design.model_dump() | {MADE_BY: sorted(made_by)})
+    restrict(votes)
     return design
 
 
@@ -91,12 +96,37 @@ def forget_images(
             drawn = read_info(pictures)["drawn"]
             _write_without(pictures, read_images(pictures), forgotten, drawn)
             removed += found
-    for file in filter(is_picture, vote_files(votes)):
-        if file.suffix != STAND_IN and (image := picture_hash(file)) in forgotten:
-            write_text(file.with_name(file.name + STAND_IN), image)
-            file.unlink()
+    for file in _pictures(votes):
+        if picture_hash(file) in forgotten:
+            _stand_in(file)
             removed += 1
     return removed
+
+
+def keeps_faces(votes: Path) -> bool:
+    return not (votes / ARCHIVE / NO_FACES).exists()
+
+
+def drop_faces(votes: Path) -> None:
+    """From now on, `votes` keeps of each picture only its hash, and the id of its file."""
+    for pictures in sorted(votes.rglob("*.design.parquet")):
+        _write_without(pictures, _blank(read_images(pictures)), (), read_info(pictures)["drawn"])
+    for file in _pictures(votes):
+        _stand_in(file)
+    write_text(votes / ARCHIVE / NO_FACES, "")
+
+
+def _pictures(votes: Path) -> list[Path]:
+    return [file for file in vote_files(votes) if is_picture(file) and file.suffix != STAND_IN]
+
+
+def _stand_in(picture: Path) -> None:
+    write_text(picture.with_name(picture.name + STAND_IN), picture_hash(picture))
+    picture.unlink()
+
+
+def _blank(entries: Iterable[Entry]) -> Iterable[Entry]:
+    return (replace(entry, data=b"") for entry in entries)
 
 
 def picture_hash(file: Path) -> str:

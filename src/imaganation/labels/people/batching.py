@@ -12,6 +12,7 @@ from imaganation.errors import InputError, nearest
 from imaganation.files import write_json
 from imaganation.imageset import Arm, Entry, choose, read_images, read_index, read_info, write_set
 from imaganation.labels.people.design import DESIGN, PICTURES, VERSION, Batch, Design, choices
+from imaganation.labels.people.following import sources
 from imaganation.labels.people.pictures import gold_card
 from imaganation.labels.records import unknown_answer
 
@@ -50,11 +51,12 @@ def design_study(
     )
     shown = design.images
     faces = {e.sha256: e for arm in arms for e in read_images(arm.images) if e.sha256 in shown}
+    cut_from = {image: file for arm in arms for image, file in sources(arm.images).items()}
     design.size = min(MAX_SIZE, max((max(e.image().size) for e in faces.values()), default=1))
     with write_set(out / PICTURES, info={"drawn": design.drawn}) as pictures:
         for image in sorted(shown):
             entry = cards.get(image) or faces[image]
-            pictures.add(Entry(image, entry.data, image, entry.parent_id))
+            pictures.add(Entry(image, entry.data, image, cut_from.get(image)))
     write_json(out / DESIGN, design.model_dump())
 
 

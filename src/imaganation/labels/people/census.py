@@ -17,8 +17,9 @@ from imaganation.labels.people.archive import archived_designs
 from imaganation.labels.people.ballots import Screened, passes, screen
 from imaganation.labels.people.collect import resolver_for
 from imaganation.labels.people.decisions import Decisions, decision_files
-from imaganation.labels.people.design import Design
+from imaganation.labels.people.design import PICTURES, read_design
 from imaganation.labels.people.folder import DATABASE, holds_answers, is_database, vote_files
+from imaganation.labels.people.following import by_source, moved
 from imaganation.labels.people.formats import read_ballots
 from imaganation.labels.people.page import database
 from imaganation.labels.people.page.database import ERASED, Turn
@@ -42,20 +43,24 @@ class Reading:
 
 
 class Census:
-    """It changes no file."""
+    """Of the design in the folder `rating`. It changes no file."""
 
     def __init__(
         self,
-        design: Design,
+        rating: Path,
         votes: Path,
         settings: PeopleSettings,
         questions: Mapping[str, Question] | None = None,
         clock: Callable[[], float] = time.time,
     ) -> None:
-        self.design, self.votes, self.settings, self.clock = design, votes, settings, clock
+        design = self.design = read_design(rating)
+        self.votes, self.settings, self.clock = votes, settings, clock
         self.questions = questions or design.questions
         self.current = {batch.id: batch for batch in design.batches}
-        earlier = [one for one, _ in archived_designs(votes)]
+        archived = archived_designs(votes)
+        earlier = [one for one, _ in archived]
+        shown = [pictures for _, pictures in archived if pictures.exists()]
+        self._now = by_source(shown, [rating / PICTURES]) if (rating / PICTURES).exists() else {}
         self.batches = {batch.id: batch for one in earlier for batch in one.batches} | self.current
         self.cards = {
             card: words for one in [*earlier, design] for card, words in one.cards.items()
@@ -87,7 +92,7 @@ class Census:
                     raise
                 files.remove(named[0])
                 unreadable.append(str(error))
-        screened = screen(chain(*each), self.settings.merge.min_gold)
+        screened = screen(moved(chain(*each), self._now), self.settings.merge.min_gold)
         valid = frozenset(screened.answers)
         # Simulated raters are listed, and stand in for nobody.
         for number, ballot in enumerate(screened.ballots):

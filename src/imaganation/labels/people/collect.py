@@ -9,7 +9,6 @@ from typing import Any
 from imaganation.config.people import PeopleSettings
 from imaganation.config.questions import Question
 from imaganation.files import write_json
-from imaganation.imageset.twins import twins
 from imaganation.labels.files import Named
 from imaganation.labels.merge_rules import merge_votes
 from imaganation.labels.people.ballots import (
@@ -23,6 +22,7 @@ from imaganation.labels.people.ballots import (
 from imaganation.labels.people.decisions import DROPPED, Decisions
 from imaganation.labels.people.design import Design, read_design
 from imaganation.labels.people.folder import holds_answers, is_decision, is_design, is_picture
+from imaganation.labels.people.following import moved, same_faces
 from imaganation.labels.people.formats import read_ballots
 from imaganation.labels.people.resolve import Resolver
 from imaganation.votes import IMPORTED, PEOPLE, SIMULATED, make_votes, write_labels, write_votes
@@ -44,8 +44,8 @@ def collect_votes(
     """Write `votes.parquet`, `labels.parquet` and `summary.json`. None of them names a rater.
 
     `files` is what `vote_files` lists, and may be empty. `simulated` files are read the same way,
-    under a source of their own. A vote on a sample of an `earlier` set, or of an archived design,
-    goes to that sample in `named`, however its pixels were rounded there.
+    under a source of their own. A vote on a picture of an `earlier` set, or of an archived design,
+    goes to the same face in `named`.
     """
     current = read_design(design)
     members = named.table()[["image", "path"]].to_numpy().tolist() if named and files else []
@@ -58,17 +58,13 @@ def collect_votes(
                 by_source[own].append(ballot)
     if named and members:
         archived = [file.with_suffix(".parquet") for file in files if is_design(file)]
-        voted = {b.image for cast in by_source.values() for b in cast if not b.gold}
-        sets = [arm.images for arm in named.arms if arm.role == "generated"]
-        now = twins(
-            voted - {image for image, _ in members},
-            [*filter(Path.exists, archived), *earlier],
-            sets,
-        )
-        for cast in by_source.values() if now else []:
-            cast[:] = [
-                ballot._replace(image=now.get(ballot.image, ballot.image)) for ballot in cast
-            ]
+        voted = {
+            b.image for cast in by_source.values() for b in cast if b.counts and not b.left_out
+        }
+        voted -= {image for image, _ in members}
+        stored = [*filter(Path.exists, archived), *earlier]
+        now = same_faces(voted, stored, [arm.images for arm in named.arms])
+        by_source = {source: moved(cast, now) for source, cast in by_source.items()}
     screened = {s: screen(cast, settings.merge.min_gold) for s, cast in sorted(by_source.items())}
     votes = make_votes(row for s, valid in screened.items() for row in pseudonymous(valid, s))
     write_votes(out / "votes.parquet", votes)

@@ -9,12 +9,16 @@ DATABASE = "page.sqlite"
 # Every design that raters were given, with its pictures.
 ARCHIVE = "archive"
 FORGOTTEN = "forgotten.txt"
+# In the archive of votes that are kept apart from their study, and so must hold no face.
+NO_FACES = ".no-faces"
+# In the archive. A rater's link must hold it.
+INVITATION = ".invitation"
 MADE_BY = "made_by"
 # In the archive, one for each time that a rater was dropped, restored or withdrew.
 DECISION = ".rater.json"
 # Beside a vote file, says which of its columns hold what.
 COLUMNS = ".columns.json"
-# Takes the place of a forgotten picture and holds its pixel hash, so that its votes stay valid.
+# Takes the place of a picture that is not kept. It holds the pixel hash, so the votes stay valid.
 STAND_IN = ".forgotten"
 PICTURE_SUFFIXES = {STAND_IN, ".png", ".jpg", ".jpeg", ".webp", ".bmp", ".tif", ".tiff"}
 

@@ -11,9 +11,9 @@ from imaganation.errors import InputError
 from imaganation.exclusions import Exclusions
 from imaganation.files import file_sha256, owner_only, restrict
 from imaganation.folders import visible_files
-from imaganation.labels.people.archive import forget_images, read_forgotten
+from imaganation.labels.people.archive import drop_faces, forget_images, keeps_faces, read_forgotten
 from imaganation.labels.people.decisions import decision_files, erase_withdrawn
-from imaganation.labels.people.folder import ARCHIVE, COLUMNS, FORGOTTEN, is_database
+from imaganation.labels.people.folder import ARCHIVE, COLUMNS, DATABASE, FORGOTTEN, is_database
 from imaganation.labels.people.formats import read_ballots
 from imaganation.labels.people.formats.columns import Columns, note_of, save_columns, saved_columns
 from imaganation.labels.people.page import database
@@ -54,6 +54,8 @@ def import_votes(
             )
         forget_images(staged, read_forgotten(votes), exclusions)
         forget_images(votes, read_forgotten(staged), exclusions)
+        if not keeps_faces(votes):
+            drop_faces(staged)
         for folder in staged, votes:
             erase_withdrawn(folder, [*decision_files(votes), *decision_files(staged)])
         added = []
@@ -76,6 +78,20 @@ def import_votes(
             else:
                 added += _note_columns(target, columns)
     return added
+
+
+def copy_votes(votes: Path, target: Path) -> None:
+    """An exact copy of a folder of votes, even while a page is writing to it."""
+
+    def copy(name: str, to: str) -> None:
+        if Path(name).name != DATABASE:
+            shutil.copyfile(name, to)
+            return
+        # Nothing is committed while this transaction reads.
+        with database.checked(Path(name)):
+            shutil.copyfile(name, to)
+
+    shutil.copytree(votes, target, copy_function=copy, ignore=shutil.ignore_patterns("*-journal"))
 
 
 def _note_columns(file: Path, columns: Columns | None) -> list[Path]:

@@ -6,6 +6,7 @@ Pictures are embedded in the page, so no address serves one and a rater sees onl
 import re
 import secrets
 from base64 import b64encode
+from typing import Any
 
 from flask import Blueprint, Flask, abort, current_app, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
@@ -14,6 +15,7 @@ from werkzeug.exceptions import HTTPException
 
 from imaganation.files import digest
 from imaganation.labels.people.design import choices
+from imaganation.labels.people.page.admission import is_owner
 from imaganation.labels.people.page.slots import RaterSlots, Seat
 
 COMPLETION = "https://app.prolific.com/submissions/complete?cc="
@@ -31,9 +33,10 @@ HEADERS = {
 routes = Blueprint("page", __name__)
 
 
-def create_app(slots: RaterSlots) -> Flask:
+def create_app(slots: RaterSlots, invitation: str | None = None) -> Flask:
+    """With an `invitation` and no `study_id`, anyone but the owner needs that in their link."""
     app = Flask(__name__)
-    app.config.update(DESK=slots, SEND_FILE_MAX_AGE_DEFAULT=3600)
+    app.config.update(DESK=slots, INVITATION=invitation, SEND_FILE_MAX_AGE_DEFAULT=3600)
     app.jinja_env.globals["page"] = slots.settings.page
     app.register_blueprint(routes)
     return app
@@ -53,7 +56,21 @@ def _resume(token: str) -> Response:
 
 def _start() -> str:
     """The first page's address, which only those who were admitted may see."""
-    return url_for(".welcome", STUDY_ID=_desk().settings.page.study_id)
+    return url_for(".welcome", **admitting(_desk(), current_app.config["INVITATION"]))
+
+
+def admitting(slots: RaterSlots, invitation: str | None) -> dict[str, Any]:
+    """The parameter that a rater's link must have."""
+    study_id = slots.settings.page.study_id
+    return {"STUDY_ID": study_id} if study_id else {"invitation": invitation} if invitation else {}
+
+
+def _is_admitted() -> bool:
+    needed = admitting(_desk(), current_app.config["INVITATION"])
+    given = {name: request.args.get(name, "").encode() for name in needed}
+    if all(secrets.compare_digest(given[name], needed[name].encode()) for name in needed):
+        return True
+    return "invitation" in needed and is_owner(request.environ)
 
 
 def _notice(
@@ -89,7 +106,7 @@ def _explain(error: HTTPException) -> ResponseReturnValue:
 @routes.route("/", methods=["GET", "POST"])
 def welcome() -> ResponseReturnValue:
     slots = _desk()
-    if slots.settings.page.study_id not in (None, request.args.get("STUDY_ID")):
+    if not _is_admitted():
         text = "Please open the whole link that you were given."
         return _notice("This link is incomplete", text, 403, {})
     linked = _parameter("PROLIFIC_PID") or _parameter("rater")

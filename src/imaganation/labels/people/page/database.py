@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from imaganation.errors import InputError, require_format
-from imaganation.files import atomic, make_writable
+from imaganation.files import atomic, make_writable, restrict
 from imaganation.labels.people.ballots import Ballot
 
 APPLICATION_ID, VERSION = int.from_bytes(b"iGAN"), 1
@@ -75,6 +75,7 @@ class Turn(NamedTuple):
 
 def create(path: Path) -> None:
     with atomic(path) as scratch, closing(sqlite3.connect(scratch)) as connection:
+        restrict(scratch)
         connection.executescript(SCHEMA)
 
 

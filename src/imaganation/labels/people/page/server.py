@@ -6,11 +6,13 @@ import signal
 import socket
 import sys
 from collections.abc import Callable
+from urllib.parse import urlencode
 
 from waitress import create_server
 
 from imaganation.errors import ImaganationError
-from imaganation.labels.people.page.app import create_app
+from imaganation.labels.people.page.admission import CONNECTIONS, LOCAL_NAMES, invitation
+from imaganation.labels.people.page.app import admitting, create_app
 from imaganation.labels.people.page.slots import RaterSlots
 from imaganation.labels.people.page.watch import Widths, watch_routes
 
@@ -20,10 +22,14 @@ MAX_REQUEST_BYTES = 2**16
 
 
 def serve(
-    slots: RaterSlots, widths: Widths, host: str, port: int, ready: Callable[[str, str], None]
+    slots: RaterSlots, widths: Widths, host: str, port: int, ready: Callable[[str, str, str], None]
 ) -> None:
-    """Serve until Ctrl-C or SIGTERM. `ready` gets the raters' address and the researcher's."""
-    app, secret = create_app(slots), secrets.token_urlsafe(16)
+    """Serve until Ctrl-C or SIGTERM.
+
+    `ready` gets the page's address, that of the researcher's view, and the link for other raters.
+    """
+    invited = invitation(slots.census.votes)
+    app, secret = create_app(slots, invited), secrets.token_urlsafe(16)
     app.register_blueprint(watch_routes(slots.census, secret, widths))
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
@@ -39,11 +45,15 @@ def serve(
         # Lets an HTTPS proxy on this machine say so, which marks the cookie Secure.
         trusted_proxy="127.0.0.1",
         trusted_proxy_headers={"x-forwarded-proto"},
+        # The others are not believed, but they show that a proxy passed the request on.
+        clear_untrusted_proxy_headers=False,
     )
     # It would warn whenever a request waits for a thread, which is normal here.
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
     # On SystemExit waitress lets running requests end, so no transaction is left half done.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}/"
-    ready(url, f"{url}watch/{secret}/")
+    link = f"{url}?{urlencode(admitting(slots, invited))}"
+    local = host in LOCAL_NAMES and CONNECTIONS[0].exists() and not slots.settings.page.study_id
+    ready(url if local else link, f"{url}watch/{secret}/", link)
     server.run()

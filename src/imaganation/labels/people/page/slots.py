@@ -18,7 +18,7 @@ from imaganation.imageset import decode, read_images
 from imaganation.labels.people.archive import archive_design, archived_designs, read_forgotten
 from imaganation.labels.people.census import Census, Occupancy
 from imaganation.labels.people.decisions import decision_files, erase_withdrawn
-from imaganation.labels.people.design import Batch
+from imaganation.labels.people.design import Batch, read_pictures
 from imaganation.labels.people.folder import DATABASE
 from imaganation.labels.people.page import database
 from imaganation.labels.people.page.database import ERASED, Turn
@@ -79,7 +79,7 @@ class RaterSlots:
         self._lock = threading.Lock()
         make_writable(self._file)
         erase_withdrawn(votes, decision_files(votes))
-        self.census = Census(self.design, votes, settings, questions, clock)
+        self.census = Census(rating, votes, settings, questions, clock)
         self.census.occupancy(self.census.live_turns())
         # Earlier designs are loaded too, so that a rater can finish across a restart.
         self._questions: dict[str, Question] = {}
@@ -87,7 +87,8 @@ class RaterSlots:
         self._pictures: dict[str, tuple[bytes, int]] = {}
         for design, file in sorted(archived_designs(votes), key=lambda d: d[0] == self.design):
             self._questions |= {b.id: design.questions[b.question] for b in design.batches}
-            self._pictures |= {entry.id: (entry.data, design.size) for entry in read_images(file)}
+            shown = read_pictures(rating) if design == self.design else read_images(file)
+            self._pictures |= {entry.id: (entry.data, design.size) for entry in shown if entry.data}
         self.picture = lru_cache(maxsize=512)(self._picture)
 
     def _picture(self, image: str) -> bytes:

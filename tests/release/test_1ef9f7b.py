@@ -1,27 +1,39 @@
 """What release 1ef9f7b stored opens whole, and what its manual shows still works.
 
-`make.py` made the archive, with that release, and `surface.json` lists the names in its manual.
+`make_1ef9f7b.py` made the archive, with that release.
+`surface.json` lists the names in its manual.
 """
 
+import io
 import json
 import re
 import tarfile
 from contextlib import chdir
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 import pytest
 import yaml
+from PIL import ExifTags, Image
 
 import imaganation
 from imaganation.cli import main
 from imaganation.config.load import load_config
 from imaganation.config.reference import settings
+from imaganation.engine.record import save_record
+from imaganation.engine.status import to_make
+from imaganation.engine.stored import intact_records
+from imaganation.engine.upgrade import upgrade
+from imaganation.files import atomic, file_sha256
+from imaganation.imageset import pixel_hash, read_images
+from imaganation.imageset.store import rewrite_set
 from imaganation.steps import make_plan
-from tests.provenance.support import cli, hashes_in
+from tests.provenance.support import cli, hashes_in, holding, rerecord
 from tests.studies import Study
 
 SURFACE = json.loads(Path(__file__).with_name("surface.json").read_text())
+NAME = "A Made-Up Name"
 COSTLY = {"crawl", "crop", "gather", "train", "sample"}
 
 
@@ -54,6 +66,47 @@ def test_a_study_opens_whole_redoes_nothing_costly_and_verifies_after_one_run(st
     with chdir(study.folder):
         assert cli("annotate", "--raters").count("valid") == 2
         assert "2 valid raters" in cli("votes", "votes/page.sqlite", "--out", "v.csv")
+
+
+def with_exif(entry):
+    exif = Image.Exif()
+    exif[ExifTags.Base.Artist] = NAME
+    if entry.data.startswith(b"\xff\xd8"):
+        block = exif.tobytes()
+        data = b"\xff\xd8\xff\xe1" + (len(block) + 2).to_bytes(2) + block + entry.data[2:]
+        return replace(entry, data=data)
+    entry.image().save(file := io.BytesIO(), "PNG", exif=exif)
+    return replace(entry, data=file.getvalue())
+
+
+@pytest.mark.parametrize("killed", [False, True])
+def test_a_crawl_loses_its_exif_with_no_crawl_crop_or_training(stored, monkeypatch, killed):
+    monkeypatch.chdir(stored / "study")
+    crawl = next(Path("results/crawls").glob("*/*/images.parquet"))
+    pixels = {entry.id: entry.sha256 for entry in read_images(crawl)}
+    with atomic(crawl) as draft:
+        rewrite_set(crawl, draft, with_exif)
+    rerecord(crawl)
+    for folder, record in intact_records().items():
+        if str(crawl) in record["inputs"]:
+            record["inputs"][str(crawl)] = file_sha256(crawl)
+            save_record(folder, record)
+    assert holding("results", [NAME]) == [crawl]
+    plan = make_plan(load_config())
+    if killed:
+        with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+            move = Path.replace
+            patch.setattr(Path, "replace", lambda a, b: 1 / 0 if b == crawl else move(a, b))
+            upgrade(plan)
+
+    upgrade(plan)
+
+    assert holding("results", [NAME]) == []
+    assert {entry.id: pixel_hash(entry.image()) for entry in read_images(crawl)} == pixels
+    assert not {plan.steps[key].rule for key in to_make(plan)} & COSTLY
+    checked = cli("verify", status=1)
+    assert "to drop the metadata of" in checked and f"version of {crawl}" not in checked
+    assert "changed since it was made" not in checked
 
 
 def test_a_half_way_checkpoint_is_resumed(stored):
