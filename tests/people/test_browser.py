@@ -201,7 +201,7 @@ def test_two_people_share_a_browser_and_each_keeps_their_own_answers(rating, bro
     rating.plan(page={"study_id": "s"}, images_per_seed=0)
     page = browser.new_page()
     with rating.serving() as server:
-        begin(page, link := f"{server.url}?STUDY_ID=s", "Anna")
+        begin(page, link := server.url, "Anna")
         answer(page, [1, 2])
         expect(page.get_by_text("Rating as Anna")).to_be_visible()
         page.get_by_role("link", name="Not you?").click()
@@ -287,7 +287,7 @@ def test_every_notice_offers_a_way_on(rating, browser):
         page.get_by_role("link", name=link).click()
 
     with rating.serving() as server:
-        begin(anna, link := f"{server.url}?STUDY_ID=s", "anna")
+        begin(anna, link := server.url, "anna")
         expect(anna).to_have_title("Picture 1 of 6")
         page.goto(f"{server.url}nowhere")
         follow("Not Found", "Go to the start")

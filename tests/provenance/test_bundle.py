@@ -233,10 +233,10 @@ def test_nothing_that_an_outsider_can_work_out_from_a_photograph_leads_to_its_la
     assert set(own["image"]) == set(shared["image"])
     # Neither a row's place nor its sharpness gives its image away.
     assert (own["image"].to_numpy() == shared["image"].to_numpy()).mean() < 0.1
-    assert len(own.merge(shared, on=["image", "sharpness"])) < 0.1 * len(own)
+    assert shared["sharpness"].nunique() == 1
     tones = pd.read_parquet(Path("bundle", step("labels/tone/real"), "tones.parquet"))
     labels = pd.read_parquet(Path("bundle", merged, "labels.parquet"))
-    assert set(shared["image"]) <= set(labels["image"]) and tones.merge(labels).empty
+    assert set(shared["image"]) <= set(labels["image"]) and "image" not in tones
 
     Path("cache/bundle.secret").unlink()
     cli("bundle", "--out", "other")

@@ -52,6 +52,6 @@ def split_study(arguments: Sequence[str]) -> tuple[Sequence[str], Path]:
     """A command that takes several arguments may be given a study's or an audit's folder last."""
     from imaganation.study.entering import is_study
 
-    if arguments and is_study(Path(arguments[-1])):
+    if arguments and arguments[-1] and is_study(Path(arguments[-1])):
         return arguments[:-1], Path(arguments[-1])
     return arguments, Path()

@@ -2,15 +2,26 @@
 
 import json
 import secrets
-from collections.abc import Iterator
+from contextlib import nullcontext
 from pathlib import Path
 
-from imaganation.engine.layout import ALIAS_SECRET, CACHE, MANIFEST, RESULTS, STAGE_FOLDERS, VOTES
+from imaganation.engine.layout import (
+    ALIAS_SECRET,
+    CACHE,
+    MANIFEST,
+    RESULTS,
+    STAGE_FOLDERS,
+    STATE,
+    VOTES,
+)
 from imaganation.engine.plan import Plan
 from imaganation.engine.private import keep_to_owner
 from imaganation.engine.record import is_private, sealed
-from imaganation.files import copy_file, file_sha256, restrict, write_text
+from imaganation.files import copy_file, file_sha256, owner_only, restrict, write_json, write_text
 from imaganation.folders import visible_files
+
+# The hashes of the private files that were last given stable names in this folder.
+PRIVATE_COPIES = STATE / "private-copies.json"
 
 
 def published_files(plan: Plan) -> dict[Path, Path]:
@@ -31,17 +42,37 @@ def is_published(plan: Plan) -> bool:
         listed = json.loads(MANIFEST.read_bytes())["records"]
         copies = map(Path, plan.marker.read_text().splitlines())
         whole = all(copy.exists() or is_private(copy) for copy in copies)
-        return whole and listed == _records(plan) and all(_private_copies_agree(plan))
+        alike = (_hash_of(copy) == _hash_of(made) for copy, made in _private_copies(plan).items())
+        return whole and listed == _records(plan) and all(alike)
     except (OSError, ValueError, KeyError):
         return False
 
 
-def _private_copies_agree(plan: Plan) -> Iterator[bool]:
-    """A pull brings every other stable name up to date, and leaves these as they were."""
-    for name, made in plan.published.items():
-        if is_private(Path(name)):
-            copy, source = (f.exists() and file_sha256(f) for f in (RESULTS / name, Path(made)))
-            yield copy == source
+def _private_copies(plan: Plan) -> dict[Path, Path]:
+    return {RESULTS / n: Path(made) for n, made in plan.published.items() if is_private(Path(n))}
+
+
+def _hash_of(file: Path) -> str | None:
+    return file_sha256(file) if file.exists() else None
+
+
+def refresh_private_copies(plan: Plan) -> None:
+    """A pull or a checkout brings every other stable name up to date, and leaves these behind.
+
+    One that has been edited since it was published stays, for `verify` to report.
+    """
+    published = json.loads(PRIVATE_COPIES.read_bytes()) if PRIVATE_COPIES.exists() else []
+    copies = _private_copies(plan).items()
+    if any(_hash_of(source) != _hash_of(copy) in published for copy, source in copies):
+        _publish_private(plan)
+
+
+@owner_only()
+def _publish_private(plan: Plan) -> None:
+    copies = _private_copies(plan)
+    for copy, source in copies.items():
+        copy_file(source, copy) if source.exists() else copy.unlink(missing_ok=True)
+    write_json(PRIVATE_COPIES, list(filter(None, map(_hash_of, copies))))
 
 
 def study_secret() -> bytes:
@@ -63,13 +94,11 @@ def publish(plan: Plan) -> None:
                 old.unlink(missing_ok=True)
         marker.unlink()
     copies = published_files(plan)
-    for name in plan.published:
-        if is_private(Path(name)):
-            (RESULTS / name).unlink(missing_ok=True)
     for target, source in copies.items():
-        copy_file(source, target)
-        if is_private(target) or target.suffix == ".parquet":
-            restrict(target)
+        # The rating design's pictures are the only Parquet file among them.
+        with owner_only() if is_private(target) or target.suffix == ".parquet" else nullcontext():
+            copy_file(source, target)
+    _publish_private(plan)
     # results.dvc lists these, whichever stages a study has.
     for folder in [VOTES, CACHE, *(RESULTS / name for name in [*STAGE_FOLDERS, "experiments"])]:
         folder.mkdir(exist_ok=True)

@@ -14,6 +14,7 @@ from imaganation.engine.locks import require_no_forgetting
 from imaganation.engine.plan import Plan
 from imaganation.engine.planner import make_plan
 from imaganation.engine.private import PRIVATE
+from imaganation.engine.publish import refresh_private_copies
 from imaganation.engine.record import is_private
 from imaganation.engine.status import pending
 from imaganation.engine.stored import (
@@ -41,6 +42,7 @@ def verify_study(configfiles: Sequence[Path] = ()) -> Audit:
     published, listed, plan = None, dict[str, str](), None
     try:
         published, listed = read_manifest()
+        refresh_private_copies(published)
     except InputError as error:
         audit.problems.append(str(error))
     try:
