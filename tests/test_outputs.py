@@ -68,7 +68,8 @@ def inputs(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("command", "file"),
     [
-        ("tone before after --out out", "pairs.csv"),
+        ("tone before after --out out --names", "pairs.csv"),
+        ("tone before after --out out", "effects.csv"),
         ("audit before after --metadata labels.csv --attribute hair --out out", "comparison.csv"),
         ("faces before --out out/crops.parquet", "crops.parquet"),
         ("faces before --out out/crops.parquet", "crops.outcomes.parquet"),
@@ -88,6 +89,8 @@ def test_the_tone_report_shows_faces_and_names_only_when_asked(inputs):
     secrets = ["Sitter", "data:image"]
     cli("tone", "before", "after", "--out", "out", "--faces")
     assert all(holding("out", [secret]).count(Path("out/report.html")) for secret in secrets)
-    cli("tone", "before", "after", "--out", "out")
+    cli("tone", "before", "after", "--out", "out", "--names")
+    assert not Path("out/pairs.csv").stat().st_mode & 0o077
     assert {path.name for path in holding("out", secrets)} == {"pairs.csv", "unmatched.csv"}
-    assert files_in("out/figures")
+    cli("tone", "before", "after", "--out", "out")
+    assert files_in("out/figures") and holding("out", secrets) == []

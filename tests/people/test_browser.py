@@ -289,7 +289,7 @@ def test_every_notice_offers_a_way_on(rating, browser):
     with rating.serving() as server:
         begin(anna, link := server.url, "anna")
         expect(anna).to_have_title("Picture 1 of 6")
-        page.goto(f"{server.url}nowhere")
+        page.goto(server.url.partition("?")[0] + "nowhere")
         follow("Not Found", "Go to the start")
         expect(page).to_have_title("This link is incomplete")
         expect(page.get_by_text("lab@example.org")).to_be_visible()

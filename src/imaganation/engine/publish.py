@@ -63,7 +63,7 @@ def refresh_private_copies(plan: Plan) -> None:
     """
     published = json.loads(PRIVATE_COPIES.read_bytes()) if PRIVATE_COPIES.exists() else []
     copies = _private_copies(plan).items()
-    if any(_hash_of(source) != _hash_of(copy) in published for copy, source in copies):
+    if any(_hash_of(source) != _hash_of(copy) in [None, *published] for copy, source in copies):
         _publish_private(plan)
 
 

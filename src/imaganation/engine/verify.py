@@ -99,8 +99,8 @@ def _check_copies(audit: Audit, published: Plan) -> None:
             audit.files += path.is_file()
             if path.is_file() and file_sha256(path) != audit.recorded_hash(source):
                 audit.problems.append(f"{path}: changed. It should be a copy of {source}.")
-            # A private file does not travel, so a clone may lack both.
-            elif not path.is_file() and (source.exists() or not is_private(source)):
+            # A private file does not travel, so a clone may lack it.
+            elif not (path.is_file() or is_private(source)):
                 audit.problems.append(f"{path}: missing. It is a copy of {source}.")
         # One published name may lie below another.
         inner = [RESULTS / other for other in published.published if other != name]
