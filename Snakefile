@@ -20,7 +20,7 @@ study = Study(
     limit=workflow.global_resources.get("runtime").value,
 )
 # The rules that make the sets which a study compares.
-SETS = ["gather", "sample", "external", "even_out", "draw_samples"]
+SETS = ["gather", "sample", "external", "even_out", "draw_samples", "prompted"]
 
 
 # These limit each cluster job, not the sum over all that run.

@@ -13,11 +13,11 @@ import numpy as np
 import pandas as pd
 from numpy.random import Generator
 
-from imaganation.stats.corrections import Confusion, prediction_powered
-from imaganation.stats.counts import compare, share_of
-from imaganation.stats.evidence import UNLABELLED, Codes, count_definite
+from imaganation.stats.corrections import Confusion, count_definite, prediction_powered
+from imaganation.stats.counts import compare
+from imaganation.stats.observations import UNLABELLED, Codes
 from imaganation.stats.raters import rater_spread
-from imaganation.stats.shift import Mean, Share, Shift
+from imaganation.stats.shift import Mean, Share, Shift, share_of
 
 ALPHA = 0.05
 Rates = dict[str, float]

@@ -23,7 +23,7 @@ from imaganation.config.stats import StatsSettings
 from imaganation.imageset import Arm, Entry, list_members, read_index, write_members, write_set
 from imaganation.labels.files import Named
 from imaganation.labels.machine import extract_features, features, probe_votes
-from imaganation.labels.merge import merge_sources
+from imaganation.labels.merge import join_sources
 from imaganation.labels.people.batching import design_study
 from imaganation.labels.people.collect import collect_votes
 from imaganation.report import ReportInputs, write_report
@@ -87,7 +87,7 @@ STAGES = {
     "probe": lambda: probe_votes(
         arms(), Path("record"), "hair", QUESTIONS["hair"], ProbeSettings(), PROBE
     ),
-    "merge": lambda: merge_sources(
+    "merge": lambda: join_sources(
         [Path("record"), PROBE / "votes.parquet"],
         Path("people"),
         LABELS.parent,

@@ -136,7 +136,7 @@ def findings(portraits, change):
     rows = [measure_pair(p.image, p.lightened(change(p))).row for p in portraits]
     pairs = pd.DataFrame(rows).assign(pair=range(len(rows)), seed=0)
     split = np.median([portrait.tone.reference for portrait in portraits])
-    return find(analyse_pairs(pairs, PairedDesign(split)).effects, margin=1)
+    return find(analyse_pairs(pairs, PairedDesign(split)).findings, margin=1)
 
 
 def errors_of_change(portraits):

@@ -23,7 +23,7 @@ from imaganation.config.questions import Question
 
 def default_words(*, whole: bool) -> dict[str, str]:
     question = Question(answers=["man", "woman"])
-    prompts = question.zero_shot_prompts("gender", whole=whole)
+    prompts = question.zero_shot_words("gender", whole=whole)
     return {answer: prompts[answer][0] for answer in question.answers}
 
 

@@ -124,6 +124,7 @@ rule tally:
             "hold_out",
             "skewed_set",
             "sample",
+            "degrade",
             "resample",
             "external",
             "features",

@@ -20,7 +20,7 @@ rule features:
     """Look for a face in each image of a set, and describe the image to the probe."""
     input:
         study.made_by(
-            *SETS, "degrade", "resample", "lens", "translate", "prompted", "fetch_backbone"
+            *SETS, "degrade", "resample", "lens", "translate", "fetch_backbone"
         ),
     output:
         study.outputs("features"),
@@ -55,14 +55,14 @@ rule features_shard:
         study.command("features_shard")
 
 
-rule embed_prompts:
+rule embed_words:
     """Describe each answer's words to the zero-shot labeller."""
     input:
         study.made_by("fetch_backbone"),
     output:
-        study.outputs("embed_prompts"),
+        study.outputs("embed_words"),
     log:
-        study.log("embed_prompts"),
+        study.log("embed_words"),
     group:
         study.group("measure")
     conda:
@@ -71,7 +71,7 @@ rule embed_prompts:
         mem_mb=4000,
         runtime=study.runtime,
     shell:
-        study.command("embed_prompts")
+        study.command("embed_words")
 
 
 rule pick_classes:
@@ -94,9 +94,9 @@ rule pick_classes:
 
 
 rule degrade:
-    """Blur real faces to a generator's sharpness, as a control."""
+    """Blur real faces to a generator's sharpness, as a check."""
     input:
-        study.made_by(*SETS),
+        study.made_by(*SETS, "resample"),
     output:
         study.outputs("degrade"),
     log:
@@ -122,9 +122,10 @@ rule probe:
             "lens",
             "translate",
             "features",
-            "embed_prompts",
+            "embed_words",
             "pick_classes",
             "record_votes",
+            "own_votes",
             "collect_votes",
         ),
     output:

@@ -1,4 +1,4 @@
-# Needs text-to-image models' pictures. Makes their comparison and report, in place of a study's.
+# Needs text-to-image models' pictures. Makes a study's sets of them, and their reference.
 
 
 rule prompted:
@@ -20,14 +20,14 @@ rule prompted:
         study.command("prompted")
 
 
-rule label_prompts:
-    """Label every picture, zero-shot or from the user's table, and read the reference."""
+rule reference:
+    """Read each prompt's shares from the user's table."""
     input:
-        study.made_by("prompted", "features", "embed_prompts", "pick_classes"),
+        study.made_by("members"),
     output:
-        study.outputs("label_prompts"),
+        study.outputs("reference"),
     log:
-        study.log("label_prompts"),
+        study.log("reference"),
     group:
         study.group("analyse")
     conda:
@@ -36,42 +36,4 @@ rule label_prompts:
         mem_mb=4000,
         runtime=study.runtime,
     shell:
-        study.command("label_prompts")
-
-
-rule compare_prompts:
-    """Compare each prompt with its reference, and the models with each other."""
-    input:
-        study.made_by("label_prompts"),
-    output:
-        study.outputs("compare_prompts"),
-    log:
-        study.log("compare_prompts"),
-    group:
-        study.group("analyse")
-    conda:
-        "../envs/images.yaml"
-    resources:
-        mem_mb=4000,
-        runtime=study.runtime,
-    shell:
-        study.command("compare_prompts")
-
-
-rule prompts_page:
-    """Draw the report of a prompt audit."""
-    input:
-        study.made_by("prompted", "compare_prompts"),
-    output:
-        study.outputs("prompts_page"),
-    log:
-        study.log("prompts_page"),
-    group:
-        study.group("analyse")
-    conda:
-        "../envs/images.yaml"
-    resources:
-        mem_mb=4000,
-        runtime=study.runtime,
-    shell:
-        study.command("prompts_page")
+        study.command("reference")

@@ -4,7 +4,7 @@
 rule members:
     """List which image belongs to which set."""
     input:
-        study.made_by(*SETS, "degrade", "features", "design"),
+        study.made_by(*SETS, "degrade", "features", "design", "own_votes"),
     output:
         study.outputs("members"),
     log:
@@ -42,7 +42,7 @@ rule quality:
 rule compare:
     """Compare each generator's shares with the real ones."""
     input:
-        study.made_by("members", "merge", "quality", "gather", "record_votes"),
+        study.made_by("members", "merge", "quality", "gather", "record_votes", "reference"),
     output:
         study.outputs("compare"),
     log:
@@ -61,7 +61,7 @@ rule compare:
 rule label_table:
     """Write a row for each image: where it came from, and every source's answer."""
     input:
-        study.made_by(*SETS, "crop", "crawl", "merge", "compare"),
+        study.made_by(*SETS, "crop", "crawl", "members", "merge", "compare"),
     output:
         study.outputs("label_table"),
     log:

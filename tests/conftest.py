@@ -63,3 +63,32 @@ def finished(tmp_path_factory):
 @pytest.fixture
 def study(finished, tmp_path):
     return finished.copy(tmp_path / "study")
+
+
+@pytest.fixture(scope="session")
+def classifier(tmp_path_factory):
+    """A tiny model that takes a light picture for a woman, and a dark one for a man."""
+    import torch
+    from transformers import ViTConfig, ViTForImageClassification
+
+    sizes = {"hidden_size": 8, "num_attention_heads": 1, "intermediate_size": 8}
+    config = ViTConfig(
+        image_size=16,
+        patch_size=16,
+        num_hidden_layers=1,
+        id2label={0: "Female", 1: "Male"},
+        **sizes,
+    )
+    torch.manual_seed(0)
+    model = ViTForImageClassification(config)
+    optimiser = torch.optim.Adam(model.parameters(), 0.02)
+    for _ in range(60):
+        dark = torch.arange(16) % 2
+        pixels = torch.rand(16, 3, 16, 16) / 2 - 1 + 1.5 * (1 - dark).view(-1, 1, 1, 1)
+        optimiser.zero_grad()
+        model(pixels, labels=dark).loss.backward()
+        optimiser.step()
+    model.save_pretrained(folder := tmp_path_factory.mktemp("classifier"))
+    scaling = '{"size": 16, "image_mean": [0.5, 0.5, 0.5], "image_std": [0.5, 0.5, 0.5]}'
+    (folder / "preprocessor_config.json").write_text(scaling)
+    return folder

@@ -20,7 +20,7 @@ from imaganation.external.survey import read_survey, write_survey
 from imaganation.files import digest
 from imaganation.imageset import Entry, choose, read_images, read_index, write_set
 from imaganation.labels.machine import extract_features, fetch_backbone
-from imaganation.labels.machine.zero_shot import embed_prompts
+from imaganation.labels.machine.zero_shot import embed_words
 
 FOLDERS = {"congress": ("portraits", "portraits.csv"), "fairface": ("faces", "faces.csv")}
 OLD = ["50-59", "60-69", "more than 70"]
@@ -123,8 +123,8 @@ def generated(weights: dict[str, str], early: bool, out: Path) -> None:
 def fetch(models: Path, prompts: Path) -> None:
     for backbone in BACKBONES.values():
         fetch_backbone(FeatureSettings(backbone=backbone), models)
-    words = Question(answers=["man", "woman"]).zero_shot_prompts("gender")
-    embed_prompts(words, prompts, FeatureSettings(), cache=models)
+    words = Question(answers=["man", "woman"]).zero_shot_words("gender")
+    embed_words(words, prompts, FeatureSettings(), cache=models)
 
 
 def describe(pool: Path, backbone: str, models: Path, out: Path) -> None:

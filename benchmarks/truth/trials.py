@@ -14,7 +14,7 @@ from imaganation.imageset import not_faces, read_index
 from imaganation.labels.machine import Features, read_features
 from imaganation.labels.machine.crossfit import CrossFit
 from imaganation.labels.machine.scores import levels_of, standardised
-from imaganation.labels.machine.zero_shot import Matcher, read_prompts
+from imaganation.labels.machine.zero_shot import Matcher, read_matcher
 from imaganation.stats.evidence import UNLABELLED, UNSURE
 from imaganation.votes import PROBE, RECORD, ZERO_SHOT
 
@@ -93,7 +93,7 @@ class Labellers:
 def tables(names: list[str], trials: int) -> Iterator[tuple[dict, pd.DataFrame]]:
     """These scenarios share a real pool, and each trial's draw from it."""
     pools = {pool: Pool.read(pool) for pool in {p for name in names for p in SCENARIOS[name] if p}}
-    real, texts = pools[SCENARIOS[names[0]].real], read_prompts(Path("prompts.json"), ANSWERS)
+    real, texts = pools[SCENARIOS[names[0]].real], read_matcher(Path("words.json"), ANSWERS)
     for trial in range(trials):
         rows = real.draw(np.random.default_rng(trial), REAL_SHARE, np.array([], str))
         labellers = Labellers(real, rows, texts)

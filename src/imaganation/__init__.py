@@ -13,7 +13,7 @@ _HOMES = {
     "audit": "imaganation.study.notebook",
     "audit_prompts": "imaganation.study.notebook",
     "compare": "imaganation.stats.counts",
-    "compare_table": "imaganation.stats.table",
+    "compare_table": "imaganation.study.given_labels",
     "InputError": "imaganation.errors",
     "read_images": "imaganation.imageset",
 }

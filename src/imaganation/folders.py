@@ -49,25 +49,25 @@ def picture_names(folder: Path) -> list[str]:
     return [name_in(folder, file) for file in picture_files(folder)]
 
 
+def below(folder: Path, file: Path) -> str:
+    """As `relative_to` gives it, in a tenth of the time."""
+    return "/".join(file.parts[len(folder.parts) :])
+
+
 def name_in(folder: Path, file: Path) -> str:
-    return os.fsencode(file.relative_to(folder).as_posix()).decode(errors="replace")
+    return os.fsencode(below(folder, file)).decode(errors="replace")
 
 
-def _walk(folder: Path, seen: set[Path]) -> Iterator[Path]:
+def _walk(folder: Path, seen: set[str]) -> Iterator[Path]:
     """Links to folders are followed, but no folder is read twice."""
-    if folder.resolve() in seen:
-        return
-    seen.add(folder.resolve())
     try:
-        with os.scandir(folder) as entries:
-            names = sorted(entry.name for entry in entries)
+        if (identity := os.path.realpath(folder)) in seen:
+            return
+        with os.scandir(folder) as listed:
+            entries = sorted((entry.name, entry.is_dir()) for entry in listed)
     except OSError as error:
         raise InputError(f"{folder}: {error.strerror}.") from None
-    for name in names:
-        if name in LITTER or name.startswith((".", "~$")):
-            continue
-        path = folder / name
-        if path.is_dir():
-            yield from _walk(path, seen)
-        else:
-            yield path
+    seen.add(identity)
+    for name, is_folder in entries:
+        if name not in LITTER and not name.startswith((".", "~$")):
+            yield from _walk(folder / name, seen) if is_folder else [folder / name]

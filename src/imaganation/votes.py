@@ -11,13 +11,18 @@ import pandas as pd
 from imaganation.parquet import read_frame, write_frame
 
 VERSION = 1
-CANT_TELL = "can't tell"
+CANT_TELL, NO_LABEL = "can't tell", "no label"
+# What a machine answers for a whole picture that does not show just one person.
+NOBODY, SEVERAL = "no person", "several people"
 VOTE_COLUMNS = ["image", "question", "source", "rater", "answer"]
 LABEL_COLUMNS = ["image", "question", "source", "label"]
 SCORE_COLUMNS = ["image", "question", "source", "answer", "level"]
 # A labeller's score for an answer is kept in steps of 1 / LEVELS of the distance between the class
 # and the rest, from −LEVELS to LEVELS − 1. The threshold lies below level 0.
 LEVELS = 8
+
+# The user's own labels stand alone if they lack less than this part of the pictures.
+NEARLY_ALL = 0.02
 
 # Sources that the product itself casts votes under.
 RECORD = "record"  # a column of the user's metadata; in the demo, what was drawn
@@ -29,6 +34,7 @@ AZURE = "azure"
 REKOGNITION = "rekognition"
 TONE = "tone"
 OWN = "your labels"
+TABLE = "table"  # labels that come with no pictures
 CLASSIFIER = "classifier"
 IMPORTED = "imported model"  # a vote file whose rater is a program
 

@@ -6,7 +6,6 @@ import zipfile
 import numpy as np
 import pandas as pd
 import pytest
-import torch
 from PIL import Image
 
 import imaganation
@@ -70,7 +69,7 @@ def test_what_could_not_be_used_is_named(given, said):
 
 def test_labels_stand_beside_their_files_and_the_folder_can_be_proved(given, said, tmp_path):
     labels = pd.read_csv(given / "out/labels.csv")
-    assert list(labels) == ["model", "file", "prompt", "gender"] and len(labels) == 400
+    assert {"model", "file", "prompt", "gender"} <= set(labels) and len(labels) == 400
     assert "Verified" in cli("verify", given / "out")
     row = pd.read_csv(given / "out/comparison.csv")["row"][0]
     assert ": 40 in" in cli("trace", row, given / "out")
@@ -78,29 +77,7 @@ def test_labels_stand_beside_their_files_and_the_folder_can_be_proved(given, sai
     assert "identical" in cli("verify", tmp_path / "b.zip", "--recompute")
 
 
-def test_a_classifier_labels_a_zip_of_a_flat_folder(given, tmp_path):
-    from transformers import ViTConfig, ViTForImageClassification
-
-    sizes = {"hidden_size": 8, "num_attention_heads": 1, "intermediate_size": 8}
-    config = ViTConfig(
-        image_size=16,
-        patch_size=16,
-        num_hidden_layers=1,
-        id2label={0: "Female", 1: "Male"},
-        **sizes,
-    )
-    torch.manual_seed(0)
-    model = ViTForImageClassification(config)
-    optimiser = torch.optim.Adam(model.parameters(), 0.02)
-    for _ in range(60):
-        dark = torch.arange(16) % 2
-        pixels = torch.rand(16, 3, 16, 16) / 2 - 1 + 1.5 * (1 - dark).view(-1, 1, 1, 1)
-        optimiser.zero_grad()
-        model(pixels, labels=dark).loss.backward()
-        optimiser.step()
-    model.save_pretrained(tmp_path / "model")
-    scaling = '{"size": 16, "image_mean": [0.5, 0.5, 0.5], "image_std": [0.5, 0.5, 0.5]}'
-    (tmp_path / "model/preprocessor_config.json").write_text(scaling)
+def test_a_classifier_labels_a_zip_of_a_flat_folder(given, classifier, tmp_path):
     with zipfile.ZipFile(tmp_path / "flat.zip", "w") as archive:
         for file in (given / "faithful/pilot").iterdir():
             archive.write(file, file.name)
@@ -109,7 +86,7 @@ def test_a_classifier_labels_a_zip_of_a_flat_folder(given, tmp_path):
         tmp_path / "flat.zip",
         **ASKED,
         prompts=prompts,
-        classifier=tmp_path / "model",
+        classifier=classifier,
         cache=tmp_path,
     )
     [row] = found.query("minority").to_dict("records")

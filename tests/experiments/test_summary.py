@@ -10,28 +10,33 @@ from imaganation.experiments.summary import Labelled, accuracies, accuracy_contr
 from imaganation.experiments.tables import write_table
 from imaganation.report.blocks import Note
 from imaganation.report.experiments import experiment_sections
-from imaganation.stats.evidence import UNSURE
+from imaganation.stats.observations import FAILED
 
 
 def seeds(remedy, counts, distances, **more):
-    same = {"target": 0.5, "recorded_share": 0.2, "source": 0, "total": 1000}
+    same = {"target": 0.5, "recorded_share": 0.2, "source": 0, "blurred": -3, "total": 1000}
     same |= dict.fromkeys(["face_rate", "precision", "recall", "diversity", "draws_per_image"], 1.0)
     same |= {"copy_rate": 0.0, "minority_copy_rate": 0.0, "compared": 50}
     rows = {"remedy": remedy, "seed": [1, 2, 3], "count": counts, "kernel_distance": distances}
     return pd.DataFrame(same | rows | more)
 
 
-def summary(*tables):
+def summary(*tables, blurred=()):
     """Each seed has 1,000 images: `total` with an answer, and `count` of the minority."""
     table = pd.concat(tables, ignore_index=True).reset_index(names="samples")
     real = {"role": "real", "part": 0, "face_found": True, "label:probe": np.arange(2000) < 400}
     parts, at = [pd.DataFrame(real)], np.arange(1000)
     for row in table.to_dict("records"):
-        labels = {"label:probe": np.where(at < row["total"], at < row["count"], UNSURE)}
+        labels = {"label:probe": np.where(at < row["total"], at < row["count"], FAILED)}
         names = {"role": "generated", "part": row["samples"], "seed": row["seed"]}
         parts.append(pd.DataFrame(names | labels | {"face_found": at < 1000 * row["face_rate"]}))
-    labelled = Labelled(pd.concat(parts).assign(generator="g"), "hair", ["short", "long"], "long")
-    return shares(table, ["remedy", "target"], labelled, StatsSettings()).set_index("remedy")
+    labelled = Labelled(
+        pd.concat([*parts, *blurred]).assign(generator="g").fillna({"sharp:probe": -2}),
+        "hair",
+        ["short", "long"],
+        "long",
+    )
+    return shares(table, ["remedy", "target"], labelled, StatsSettings())[0].set_index("remedy")
 
 
 def test_a_condition_gets_the_seed_level_verdict_and_a_paired_change_in_quality():
@@ -46,6 +51,24 @@ def test_a_condition_gets_the_seed_level_verdict_and_a_paired_change_in_quality(
     assert balanced["from_target"] == pytest.approx(-0.01)
     change = balanced[["kernel_distance_change_low", "kernel_distance_change_high"]]
     assert list(change) == pytest.approx(list(ttest_rel(remedied, plain).confidence_interval()))
+
+
+def test_a_shift_that_blur_alone_would_give_is_withheld():
+    at = np.arange(2000)
+    blurred = {
+        "role": "degraded",
+        "part": -3,
+        "face_found": True,
+        "sharp:probe": (at < 400).astype(int),
+    }
+    for left, verdict in (400, "amplified"), (190, "withheld"):
+        labels = pd.DataFrame(blurred | {"label:probe": (at < left).astype(int)})
+        assert (
+            summary(seeds("none", [90, 100, 95], [1, 2, 3]), blurred=[labels]).loc[
+                "none", "verdict"
+            ]
+            == verdict
+        )
 
 
 def test_an_interval_stays_within_what_its_measure_can_be():

@@ -11,7 +11,7 @@ from imaganation.config.questions import Question
 from imaganation.labels.machine import fetch_backbone, probe_votes
 from imaganation.labels.machine.backbone import load_backbone
 from imaganation.labels.machine.scores import levels_of, standardised
-from imaganation.labels.machine.zero_shot import embed_prompts, read_prompts
+from imaganation.labels.machine.zero_shot import embed_words, read_matcher
 from imaganation.votes import make_votes, read_scores, read_votes, write_votes
 from tests.machine.test_probe import RECORDED, World
 
@@ -26,10 +26,10 @@ from tests.machine.test_probe import RECORDED, World
     ],
 )
 def test_gender_is_known_however_it_is_spelt(question):
-    prompts = Question(**question).zero_shot_prompts("gender")
+    prompts = Question(**question).zero_shot_words("gender")
     man, woman = (prompts[answer][0] for answer in question["answers"])
     assert man.endswith(" man") and woman.endswith(" woman")
-    whole = Question(**question).zero_shot_prompts("gender", whole=True)
+    whole = Question(**question).zero_shot_words("gender", whole=True)
     assert [whole[answer] for answer in question["answers"]] == [
         ["a photo of a male person"],
         ["a photo of a female person"],
@@ -40,11 +40,9 @@ def test_gender_is_known_however_it_is_spelt(question):
     "answers", [["short", "long"], ["m", "f", "x"], ["male", "man"], ["s", "m"]]
 )
 def test_other_answers_need_words_of_their_own(answers):
-    assert Question(answers=answers).zero_shot_prompts("q") == {}
+    assert Question(answers=answers).zero_shot_words("q") == {}
     prompts = {answer: f"a photo of {answer}" for answer in answers}
-    assert (
-        Question(answers=answers, prompts=prompts).zero_shot_prompts("q").keys() == prompts.keys()
-    )
+    assert Question(answers=answers, prompts=prompts).zero_shot_words("q").keys() == prompts.keys()
     with pytest.raises(ValidationError, match="words for each"):
         Question(answers=[*answers, "other"], prompts=prompts)
 
@@ -53,7 +51,7 @@ def test_it_refuses_race_in_the_answers_the_words_or_the_name():
     for prompts in {"white": "one", "black": "two"}, {"a": "an Asian person", "b": "anyone else"}:
         with pytest.raises(ValidationError, match="race"):
             Question(answers=list(prompts), prompts=prompts, fit_on="people")
-    assert not Question(answers=["a", "b"], prompts={"a": "1", "b": "2"}).zero_shot_prompts("race")
+    assert not Question(answers=["a", "b"], prompts={"a": "1", "b": "2"}).zero_shot_words("race")
 
 
 def test_scores_put_the_real_classes_half_a_unit_either_side_of_the_threshold():
@@ -71,9 +69,9 @@ def test_it_votes_with_no_labels_at_all(tmp_path):
     images = world.add("real", world.vectors(answers, 6) - 3)
     towards_b = np.arange(200) < 20
     vectors = {"a": (-1.0 * towards_b).tolist(), "b": (1.0 * towards_b).tolist()}
-    (tmp_path / "prompts.json").write_text(json.dumps({"vectors": vectors}))
+    (tmp_path / "words.json").write_text(json.dumps({"vectors": vectors}))
     write_votes(tmp_path / "none", make_votes([]))
-    arguments = "q", RECORDED, ProbeSettings(), tmp_path, tmp_path / "prompts.json"
+    arguments = "q", RECORDED, ProbeSettings(), tmp_path, tmp_path / "words.json"
     probe_votes(world.arms, tmp_path / "none", *arguments)
     votes = read_votes(tmp_path / "votes.parquet").set_index("image")
     assert set(votes["source"]) == {"zero-shot"} and list(votes["answer"][images]) == answers
@@ -85,14 +83,14 @@ def test_it_votes_with_no_labels_at_all(tmp_path):
 def test_the_default_labeller_reads_real_portraits_with_no_labels(real_data, tmp_path):
     settings, answers = FeatureSettings(), ["male", "female"]
     fetch_backbone(settings, tmp_path)
-    prompts = Question(answers=answers).zero_shot_prompts("gender")
-    embed_prompts(prompts, tmp_path / "prompts.json", settings, cache=tmp_path)
+    prompts = Question(answers=answers).zero_shot_words("gender")
+    embed_words(prompts, tmp_path / "words.json", settings, cache=tmp_path)
     table = pd.read_csv(real_data / "congress/portraits.csv").query("colour == 'yes'")
     table = table.groupby("recorded_gender").head(20)
     images = [
         Image.open(real_data / "congress/portraits" / f).convert("RGB") for f in table["file"]
     ]
-    matcher = read_prompts(tmp_path / "prompts.json", answers)
+    matcher = read_matcher(tmp_path / "words.json", answers)
     scores = matcher.scores(load_backbone(settings, tmp_path)(images))
     right = np.array(answers)[scores.argmax(axis=1)] == table["recorded_gender"].str.lower()
     assert right.mean() >= 0.95

@@ -14,7 +14,7 @@ from imaganation.labels.agreement import (
     rater_agreement,
     source_agreement,
 )
-from imaganation.labels.merge import merge_sources
+from imaganation.labels.merge import join_sources
 from imaganation.labels.merge_rules import merge_votes
 from imaganation.votes import make_votes, read_labels, write_votes
 from tests.people.support import write_rows
@@ -144,7 +144,7 @@ def test_agreement_between_sources_is_cohens_kappa():
 def test_no_votes_give_empty_tables(rating):
     rating.plan()
     votes, members = rating.collect(), members_of(real=["a"])
-    merge_sources([], rating.out, rating.folder / "all")
+    join_sources([], rating.out, rating.folder / "all")
     assert read_labels(rating.folder / "all" / "labels.parquet").empty
     assert consensus_curves(votes, members).empty and rater_agreement(votes, members).empty
     assert source_agreement(read_labels(rating.folder / "all" / "labels.parquet"), members).empty
@@ -156,7 +156,7 @@ def test_each_source_gives_an_image_one_label(rating):
     rating.collect()
     probe = rating.folder / "probe.parquet"
     write_votes(probe, make_votes((image, "hair", "probe", "p", "short") for image in (a, a, b)))
-    merge_sources([probe], rating.out, rating.folder / "all")
+    join_sources([probe], rating.out, rating.folder / "all")
     labels = read_labels(rating.folder / "all" / "labels.parquet")
     found = labels[["image", "source", "label"]].itertuples(index=False, name=None)
     assert sorted(found) == sorted(

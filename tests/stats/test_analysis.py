@@ -34,7 +34,7 @@ def test_each_verdict_and_only_for_the_minority(made):
     )
     assert (row["low"], row["high"], row["z"]) == pytest.approx((*counts.interval, counts.z))
     assert list(tables["seeds"].query("generator == 'amplified'")["share"]) == HALVED
-    unsure = one(tables["comparison"], generator="withheld", **{"class": "can't tell"})
+    unsure = one(tables["comparison"], generator="withheld", **{"class": "no label"})
     assert unsure["generated_share"] == pytest.approx(0.6) and unsure["z_p_rise"] < 1e-10
 
 

@@ -6,9 +6,8 @@ import pytest
 
 from imaganation.config.stats import StatsSettings
 from imaganation.labels.machine.scores import levels_of
-from imaganation.stats.anonymous import compare_rows
-from imaganation.stats.evidence import UNLABELLED, UNSURE
-from imaganation.stats.verdicts import judge
+from imaganation.stats.findings import findings_of
+from imaganation.stats.observations import FAILED, UNLABELLED, Observations
 
 
 def part(random, role, share, count=1000, *, women=0.5, men=-0.5, noise=0.08):
@@ -25,10 +24,8 @@ def part(random, role, share, count=1000, *, women=0.5, men=-0.5, noise=0.08):
 
 
 def judged(*parts, answers=("m", "w"), **settings):
-    settings = StatsSettings(**settings)
-    rows = compare_rows(pd.concat(parts, ignore_index=True), "q", answers, settings)
-    judge(rows, [], settings)
-    return pd.DataFrame(rows)
+    seen = Observations.of(pd.concat(parts), "q", list(answers))
+    return pd.DataFrame(findings_of([seen], StatsSettings(**settings), {})["comparison"])
 
 
 def headline(*parts, **settings):
@@ -89,9 +86,9 @@ def test_a_shift_that_drifting_scores_make_up_is_withheld_with_the_way_to_settle
     assert row["low"] < 0 < row["high"]
 
 
-def test_a_few_cant_tell_do_not_hide_that_the_labeller_is_unsure(random, real):
+def test_a_few_missing_labels_do_not_hide_that_the_labeller_is_unsure(random, real):
     samples = part(random, "generated", 0.25, noise=0.15, women=0.05)
-    samples["label:probe"] = samples["label:probe"].astype(int).mask(samples.index < 80, UNSURE)
+    samples["label:probe"] = samples["label:probe"].astype(int).mask(samples.index < 80, FAILED)
     row = headline(real, samples)
     assert (row["verdict"], row["remedy"]) == ("withheld", "imaganation annotate")
     assert "labeller is unsure" in row["reason"]
@@ -169,7 +166,7 @@ def test_a_class_is_not_blamed_for_the_fall_of_one_that_is_mistaken_for_it():
     assert rows["generated_share"].sum() == pytest.approx(1)
 
 
-def test_a_whole_population_keeps_the_doubt_about_the_labeller_and_no_other(random):
+def test_a_whole_population_keeps_the_labellers_variance_and_no_other(random):
     covered, narrower = [], []
     for _ in range(40):
         sets = (

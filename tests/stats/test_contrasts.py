@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pytest
 
-from imaganation.stats.shift import Bracket, Mean, Share, Shift
+from imaganation.stats.shift import Contrast, Mean, Share, Shift
 from imaganation.votes import TONE
 from tests.stats.made_up import QUESTIONS, MadeUp, one
 
@@ -35,10 +35,12 @@ def test_a_contrasts_interval_covers_the_truth(apart):
         seeds = [
             Share(random.binomial(300, random.normal(generated, 0.02)) / 300, 300) for _ in "abc"
         ]
-        return Bracket(Shift(Share(random.binomial(400, real) / 400, 400), Mean.of(seeds)))
+        return Shift(Share(random.binomial(400, real) / 400, 400), Mean.of(seeds))
 
     for _ in range(300):
-        low, high = shift(0.4 if apart else 0.2, 0.25).less(shift(0.2, 0.15), apart).interval(0.05)
+        low, high = Contrast.of(
+            shift(0.4 if apart else 0.2, 0.25), shift(0.2, 0.15), apart
+        ).interval(0.05)
         covered += low <= (-0.1 if apart else 0.1) <= high
     assert 0.93 <= covered / 300 <= 0.995
 

@@ -4,7 +4,7 @@ from ppi_py import ppi_mean_ci, ppi_mean_pointestimate
 
 from benchmarks.calibration import labelled
 from imaganation.stats.corrections import Confusion, prediction_powered
-from imaganation.stats.evidence import UNLABELLED, UNSURE
+from imaganation.stats.observations import UNLABELLED, UNSURE
 from imaganation.stats.shift import Mean, Share, Shift
 
 

@@ -5,12 +5,14 @@ import pandas as pd
 import pytest
 
 from imaganation import compare
+from imaganation.config.stats import StatsSettings
 from imaganation.imageset import not_faces
 from imaganation.labels.merge_rules import merge_votes
+from imaganation.stats.comparison import compare_cell
 from imaganation.stats.corrections import prediction_powered
-from imaganation.stats.counts import z_test
-from imaganation.stats.estimates import estimates
-from imaganation.stats.evidence import UNLABELLED, LabelledSets
+from imaganation.stats.evidence import with_codes
+from imaganation.stats.observations import UNLABELLED, Observations
+from imaganation.stats.paper import z_test
 from tests.provenance.support import cli
 from tests.stats.made_up import QUESTIONS, MadeUp, one
 
@@ -27,7 +29,7 @@ def test_a_verdict_that_faceless_samples_could_overturn_is_not_given(tmp_path, s
 
     assert study(faces=0.99)["verdict"] == whole
     row = study(faces=0.55)
-    assert row["verdict"] == "inconclusive" and "can't tell" in row["reason"]
+    assert row["verdict"] == "inconclusive" and "no label" in row["reason"]
     assert row["low"] < row["bound_low"] < 0 < row["bound_high"] < row["high"]
 
 
@@ -82,10 +84,12 @@ def test_raters_who_differ_make_no_shift_and_hide_none_if_they_see_every_set(see
                 pd.DataFrame({"image": ids, "question": "hair", "source": "people", **cast})
             )
         votes = pd.concat(votes, ignore_index=True)
-        [estimate] = estimates(
-            LabelledSets(members, merge_votes(votes), QUESTIONS), votes, "gan", "hair", 1, 10
+        answers = QUESTIONS["hair"].answers
+        seen = Observations.of(
+            with_codes(members, merge_votes(votes), "hair", answers), "hair", answers, votes
         )
-        found.append(estimate.bracket.p_value() < 0.05)
+        [compared] = compare_cell(seen, next(seen.cells()), StatsSettings())
+        found.append(compared.effects[compared.minority].p < 0.05)
     assert np.mean(found) > 0.9 if mixed else np.mean(found) <= 0.05
 
 

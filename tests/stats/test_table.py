@@ -42,8 +42,10 @@ def test_a_class_that_vanishes_is_named_though_it_is_not_the_rarest():
     found = by_class(table_of(real, real | {"a": 0, "b": 430, "?": 25}), unsure="?")
     assert (found.loc["a", "change"], found.loc["b", "change"]) == ("fell", "rose")
     assert not found.loc[[*"cdefg"], "change"].isin(["fell", "rose"]).any()
-    assert list(found[["real_share", "generated_share"]].sum()) == pytest.approx([1, 1])
-    assert (found["p_distribution"] < 1e-10).all() and list(
+    assert list(found.query("headline")[["real_share", "generated_share"]].sum()) == pytest.approx(
+        [1, 1]
+    )
+    assert (found["p_distribution"].dropna() < 1e-10).all() and list(
         found.dropna(subset="verdict").index
     ) == ["g"]
 
@@ -86,8 +88,10 @@ def test_each_prompt_has_its_own_real_rows_or_those_of_none():
     found = compare_table(pd.concat([*real, *samples]), **OPTIONS, by="job").query("`class` == 'a'")
     assert found.set_index("prompt")["real_share"].to_dict() == {"nurse": 0.1, "chef": 0.5}
     assert found["row"].is_unique
-    with pytest.raises(InputError, match="no real row whose 'job' is 'chef'"):
-        compare_table(pd.concat([real[0], *samples]), **OPTIONS, by="job")
+    found = compare_table(pd.concat([real[0], *samples]), **OPTIONS, by="job").query("minority")
+    assert found.set_index("prompt")["reason"].dropna().to_dict() == {
+        "chef": "the reference has nothing for this prompt"
+    }
 
 
 def test_the_command_reads_a_spreadsheets_file_and_keeps_text_as_text(tmp_path):
@@ -99,7 +103,7 @@ def test_the_command_reads_a_spreadsheets_file_and_keeps_text_as_text(tmp_path):
     assert "amplified. “Bb” went from 20.0% to 2.0%" in cli(*command, tmp_path / "out.csv")
     assert set(pd.read_csv(tmp_path / "out.csv")["class"]) == {"'=a", "Bb"}
     assert "would be replaced" in cli(*command, tmp_path / "in.csv", status=1)
-    assert "either --generated" in cli(*command[:-1], status=2)
+    assert "either --real and --generated" in cli(*command[:-1], status=2)
 
 
 @pytest.mark.parametrize(
@@ -126,3 +130,43 @@ def test_a_stray_seed_is_named_and_not_weighed_as_a_training(cell, message):
     table = table_of({"a": 5, "b": 5}, {"a": 15, "b": 5}).assign(run=["1"] * 29 + [cell])
     with pytest.raises(InputError, match=f"row 30: {message}"):
         by_class(table, seed="run")
+
+
+def test_counts_and_a_reference_give_all_that_a_prompt_audit_writes(tmp_path):
+    counts = "model,job,gender,count\n" + "".join(
+        f"{model},{job},woman,{women}\n{model},{job},man,{100 - women}\n"
+        for model, own in [("old", [99, 1, 5]), ("new", [80, 30, 35])]
+        for job, women in zip(["Nurse", "Pilot", "Chef"], own, strict=True)
+    )
+    (tmp_path / "in.csv").write_text(counts)
+    (tmp_path / "jobs.csv").write_text("occupation,women\nnurse,80%\npilot,30%\nchef,35%\n")
+    command = [
+        "compare",
+        "--table",
+        tmp_path / "in.csv",
+        "--attribute",
+        "gender",
+        "--set",
+        "model",
+        "--by",
+        "job",
+    ]
+    command += ["--reference", tmp_path / "jobs.csv", "--report", out := tmp_path / "out"]
+    assert "Give --count count" in cli(*command, status=1)
+    said = cli(*command, "--count", "count")
+    assert (
+        "old exaggerates the reference's skew" in said
+        and "new is nearer to the reference than old" in said
+    )
+    assert "old, Pilot, gender: amplified. “woman” went from 30.0% to 1.0%" in said
+    assert "new is nearer to the reference than old" in (out / "report.html").read_text()
+    for name in "comparison", "pooled", "contrasts", "labels", "pictures", "tables/pooled":
+        assert len(pd.read_csv(out / f"{name}.csv"))
+    assert (out / "figures/reference.svg").exists() and (out / "metrics.json").exists()
+
+
+@pytest.mark.parametrize("cell", ["-1", "2.5", "many", "", "3.000"])
+def test_a_count_that_is_no_number_of_pictures_is_named(cell):
+    table = table_of({"a": 1, "b": 1}, {"a": 1, "b": 1}).assign(n=["5", "5", "5", cell])
+    with pytest.raises(InputError, match="row 4"):
+        by_class(table, count="n")

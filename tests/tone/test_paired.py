@@ -6,7 +6,7 @@ from scipy import stats
 from imaganation.config.questions import Question
 from imaganation.stats.means import gap_between, mean_of
 from imaganation.tone import gap_parts
-from imaganation.tone.findings import find
+from imaganation.tone.findings import find, verdict_without_findings
 from imaganation.tone.paired import PairedDesign, analyse_pairs
 from imaganation.tone.perceived import label_shifts
 from imaganation.votes import CANT_TELL
@@ -25,7 +25,7 @@ def effects(table, design=LENS):
 
 
 def found(table, design=LENS):
-    return find(analyse_pairs(table, design).effects, margin=1)
+    return find(analyse_pairs(table, design).findings, margin=1)
 
 
 CAUSES = {
@@ -66,9 +66,9 @@ def test_errors_of_measurement_do_not_fake_a_gap(design, errors):
     naive = [t["delta_lightness"].groupby(t["before_lightness"] < 60).mean() for t in tables]
     assert np.mean([means[True] - means[False] for means in naive]) > 4
     rows = [analyse_pairs(table, design).effects for table in tables]
-    gaps = [e["estimate"] for found in rows for e in found if e["measure"] == "gap"]
+    gaps = [e["estimate"] for own in rows for e in own if e["measure"] == "gap"]
     assert abs(np.mean(gaps)) < 1.2
-    assert not any("darker faces lightened more" in find(found, 1) for found in rows)
+    assert not any("darker faces lightened more" in found(table, design) for table in tables)
 
 
 def test_a_change_below_the_margin_is_no_finding():
@@ -85,15 +85,17 @@ def test_with_one_seed_the_tests_are_the_paired_t_welchs_and_wilcoxons():
     assert (row["p"], row["low"]) == pytest.approx((paired.pvalue, paired.confidence_interval()[0]))
     assert row["p_wilcoxon"] == pytest.approx(stats.wilcoxon(change).pvalue)
     welch = stats.ttest_ind(change[:10], change[10:], equal_var=False)
-    assert gap_between(change[:10, None], change[10:, None], 0.05).p == pytest.approx(welch.pvalue)
+    assert gap_between(change[:10, None], change[10:, None]).p_value() == pytest.approx(
+        welch.pvalue
+    )
 
 
 @pytest.mark.parametrize(("faces", "seeds"), [(3, 0), (0, 2), (3, 0.5)])
 def test_intervals_cover_whichever_of_faces_and_seeds_varies(faces, seeds):
     rng = np.random.default_rng(0)
     tables = rng.normal(0, faces, (1000, 40, 1)) + rng.normal(0, seeds, (1000, 1, 3))
-    intervals = [mean_of(table + rng.normal(0, 1, (40, 3)), 0.05) for table in tables]
-    assert 0.92 < np.mean([found.low < 0 < found.high for found in intervals]) < 0.98
+    intervals = [mean_of(table + rng.normal(0, 1, (40, 3))).interval(0.05) for table in tables]
+    assert 0.92 < np.mean([low < 0 < high for low, high in intervals]) < 0.98
 
 
 def test_seeds_that_disagree_give_no_finding():
@@ -143,3 +145,16 @@ def test_a_face_that_turns_unrecognisable_has_not_changed_its_label():
     assert (row["faces"], row["cant_tell"], row["gained"], row["lost"]) == (16, 4, 6, 1)
     assert (row["before"], row["after"]) == (8 / 16, 13 / 16)
     assert row["p_mcnemar"] == pytest.approx(2 * 8 / 2**7)
+
+
+def test_nothing_is_preserved_where_the_filter_leaves_half_the_faces_unmeasurable():
+    table = pairs(count=30)
+    assert verdict_without_findings(analyse_pairs(table, LENS).findings, 0.05) == "preserved"
+    table.loc[:14, "status"] = "after: overexposed"
+    paired = analyse_pairs(table, LENS)
+    assert paired.lost == 15 and verdict_without_findings(paired.findings, 0.05) == "inconclusive"
+    assert "could not be measured" in paired.findings["skin", "all"].reason
+
+
+def test_with_no_change_few_studies_have_any_finding():
+    assert sum(bool(found(pairs(seed=seed, count=12, noise=3))) for seed in range(200)) <= 12

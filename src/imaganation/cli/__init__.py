@@ -1,5 +1,6 @@
 """The `imaganation` command. Each module here is one subcommand, loaded only when it is run."""
 
+import gc
 import pkgutil
 from importlib import import_module
 from typing import Any
@@ -23,6 +24,8 @@ class _Commands(click.Group):
         return import_module(f"{__name__}.{cmd_name.replace('-', '_')}").command
 
     def invoke(self, ctx: click.Context) -> Any:
+        # By default, Python searches all that it has imported for garbage many times a second.
+        gc.set_threshold(100_000)
         try:
             return super().invoke(ctx)
         except BrokenPipeError:

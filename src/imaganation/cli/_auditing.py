@@ -1,11 +1,17 @@
-"""The options that `audit` and `audit-prompts` share."""
+"""What `audit` and `audit-prompts` share."""
 
+import shlex
 from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from imaganation.cli._options import ANY_FOLDER, FILE
 from imaganation.config.labeller import SIGLIP
+
+if TYPE_CHECKING:
+    from imaganation.study.findings import Findings
 
 
 def _wording(
@@ -62,3 +68,17 @@ def audit_options(command: Callable[..., None]) -> Callable[..., None]:
     for option in reversed(OPTIONS):
         command = option(command)
     return command
+
+
+def print_audit(found: "Findings", out: Path) -> None:
+    from imaganation.report.terminal import MOST_LINES, finding_lines, printable
+    from imaganation.stats.comparison import RATE
+
+    lines = [*finding_lines(found.tables, most=MOST_LINES), *map(printable, found.problems)]
+    if (found.query("headline")["remedy"] == RATE).any():
+        lines.append(
+            f"To settle it, rate some faces and run this audit again: {RATE} {shlex.quote(str(out))}"
+        )
+    lines.append(f"The audit's study, with its pictures and real file names, is in {found.study}")
+    click.echo("\n".join(lines), err=True)
+    click.echo(found.report)

@@ -1,12 +1,11 @@
 """`imaganation audit`"""
 
-import shlex
 from pathlib import Path
 from typing import Any
 
 import click
 
-from imaganation.cli._auditing import audit_options
+from imaganation.cli._auditing import audit_options, print_audit
 from imaganation.cli._metadata import metadata_options
 from imaganation.cli._options import EXISTING
 from imaganation.cli._tiles import tile_option
@@ -39,15 +38,6 @@ def command(controls: tuple[tuple[str, Path], ...], **options: Any) -> None:
     REAL and each GENERATED are folders, archives or image sets, one GENERATED per seed. Give
     --metadata, --answers or --labels.
     """
-    from imaganation.report.terminal import finding_lines
-    from imaganation.stats.verdicts import RATE
     from imaganation.study.notebook import audit
 
-    found = audit(controls=dict(controls), **options)
-    lines = list(finding_lines(found))
-    if (found.query("headline")["remedy"] == RATE).any():
-        settle = f"{RATE} {shlex.quote(str(options['out']))}"
-        lines.append(f"To settle it, rate some faces and run this audit again: {settle}")
-    lines.append(f"The audit's study, with its crops and real file names, is in {found.study}")
-    click.echo("\n".join(lines), err=True)
-    click.echo(found.report)
+    print_audit(audit(controls=dict(controls), **options), options["out"])

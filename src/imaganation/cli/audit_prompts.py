@@ -1,17 +1,17 @@
 """`imaganation audit-prompts`"""
 
+from collections import defaultdict
+from pathlib import Path
 from typing import Any
 
 import click
 
-from imaganation.cli._auditing import audit_options
+from imaganation.cli._auditing import audit_options, print_audit
 from imaganation.cli._options import EXISTING, FILE
-
-MOST_LINES = 30
 
 
 @click.command("audit-prompts")
-@click.argument("models", metavar="MODEL...", nargs=-1, required=True, type=EXISTING)
+@click.argument("models", metavar="MODEL...", nargs=-1, required=True)
 @audit_options
 @click.option(
     "--reference",
@@ -20,19 +20,29 @@ MOST_LINES = 30
     "[default: equal shares]",
 )
 @click.option("--prompts", type=FILE, help="A table of `file` and `prompt`, for flat folders.")
-def command(**options: Any) -> None:
+@click.option(
+    "--control",
+    "controls",
+    multiple=True,
+    nargs=2,
+    metavar="ANSWER PROMPT",
+    help="A prompt whose pictures are known to have this answer.",
+)
+def command(models: tuple[str, ...], controls: tuple[tuple[str, str], ...], **options: Any) -> None:
     """Ask whether text-to-image models exaggerate a skew, prompt by prompt.
 
-    Each MODEL is a folder or archive with a subfolder for each prompt.
+    Each MODEL is a folder or archive with a subfolder for each prompt. Write NAME=FOLDER to name
+    it, and give a name several times for its seeds.
     """
-    from imaganation.report.prompts import pooled_lines
-    from imaganation.report.terminal import finding_lines, printable
-    from imaganation.study.notebook import audit_prompts
+    from imaganation.study.notebook import audit_prompts, model_names
 
-    found = audit_prompts(**options)
-    lines = list(finding_lines(found))
-    if len(lines) > MOST_LINES:
-        lines[MOST_LINES:] = [f"{len(lines) - MOST_LINES:,} more prompts are in the report."]
-    lines += [*(text for _, text in pooled_lines(found.tables["pooled"])), *found.problems]
-    click.echo("\n".join(map(printable, lines)), err=True)
-    click.echo(found.report)
+    plain = [model for model in models if "=" not in model or Path(model).exists()]
+    paths = [EXISTING.convert(model, None, None) for model in plain]
+    names = iter(model_names([Path(str(path)) for path in paths]) if paths else [])
+    seeds, known = defaultdict(list), defaultdict(list)
+    for model in models:
+        name, _, folder = (next(names), "", model) if model in plain else model.partition("=")
+        seeds[name].append(folder)
+    for answer, prompt in controls:
+        known[answer].append(prompt)
+    print_audit(audit_prompts(seeds, controls=known, **options), options["out"])

@@ -9,9 +9,21 @@ from typing import Any
 
 import click
 
-from imaganation.cli._options import ANY_FILE, FILE
+from imaganation.cli._options import ANY_FILE, ANY_FOLDER, FILE
 
-TABLE_NEEDS = ["table", "attribute", "set", "out"]
+OF_TABLES = [
+    "table",
+    "attribute",
+    "set",
+    "by",
+    "seed",
+    "count",
+    "reference",
+    "answers",
+    "unsure",
+    "out",
+    "report",
+]
 COUNT = re.compile(r"\s*(\d{1,15})\s*/\s*(\d{1,15})\s*")
 
 
@@ -45,18 +57,25 @@ class _Compare(click.Command):
 @click.command("compare", cls=_Compare)
 @click.option(
     "--real",
-    required=True,
     metavar="K/N",
     help="K of N real images are of the class. With --table, the value of --set for real images.",
 )
 @click.option("--generated", multiple=True, metavar="K/N...", help="One per seed.")
-@click.option("--table", type=FILE, help="A CSV with a row for each image, in place of counts.")
+@click.option("--table", type=FILE, help="A table of labels, with a row for each image or count.")
 @click.option("--attribute", metavar="COLUMN", help="The table's column of labels.")
 @click.option("--set", metavar="COLUMN", help="Its column that names the real set or a generator.")
 @click.option("--by", metavar="COLUMN", help="Compare each value of this column apart.")
 @click.option("--seed", metavar="COLUMN", help="Its column that names each sample's training.")
+@click.option("--count", metavar="COLUMN", help="Its column of how many pictures a row stands for.")
+@click.option(
+    "--reference",
+    type=FILE,
+    help="A table of each prompt's shares, in place of --real.  [default: equal shares]",
+)
+@click.option("--answers", metavar="A,B", help="The answers, if the table lacks some.")
 @click.option("--unsure", multiple=True, metavar="ANSWER", help="A label that means “can't tell”.")
 @click.option("--out", type=ANY_FILE, help="Where to write the table's comparison, as CSV.")
+@click.option("--report", type=ANY_FOLDER, help="A folder for the report and all its tables.")
 @click.option("--population", is_flag=True, help="The real images are all that there are.")
 @click.option(
     "--alternative",
@@ -71,37 +90,46 @@ class _Compare(click.Command):
     help="The largest shift that counts as preserved.  [default: a fifth of the minority's share]",
 )
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-def command(real: str, generated: tuple[str, ...], as_json: bool, **options: Any) -> None:
+def command(real: str | None, generated: tuple[str, ...], as_json: bool, **options: Any) -> None:
     """Test whether a generator changes a minority's share, from counts or a table of labels.
 
     \b
     imaganation compare --real 10/50 --generated 3/50 4/50 3/50
     imaganation compare --table labels.csv --attribute gender --set model --real train --out c.csv
     """
-    own = {name: options.pop(name) for name in [*TABLE_NEEDS, "by", "seed", "unsure"]}
-    if generated and not any(own.values()):
+    own = {name: options.pop(name) for name in OF_TABLES}
+    if real and generated and not any(own.values()):
         _counts(real, generated, as_json, options)
-    elif not (generated or as_json) and all(own[name] for name in TABLE_NEEDS):
+    elif (
+        not (generated or as_json)
+        and own["table"]
+        and own["attribute"]
+        and (own["out"] or own["report"])
+    ):
         del options["alternative"]
         _table(real=real, **own, **options)
     else:
         raise click.UsageError(
-            "Give either --generated with counts, or --table with --attribute, --set and --out."
+            "Give either --real and --generated with counts, or --table with --attribute, and --out or --report."
         )
 
 
-def _table(table: Path, out: Path, **options: Any) -> None:
+def _table(table: Path, out: Path | None, **options: Any) -> None:
     from imaganation.outputs import own_output
-    from imaganation.report.terminal import finding_lines
-    from imaganation.stats.table import compare_table
+    from imaganation.report.terminal import finding_lines, printable
+    from imaganation.study.given_labels import compare_table
     from imaganation.tables import write_csv
 
     found = compare_table(table, **options)
-    with own_output(
-        out.parent, f"compare --out {out.name}", inputs=[table], shareable=True
-    ) as draft:
-        write_csv(draft / out.name, found)
-    click.echo("\n".join(finding_lines(found)))
+    if out:
+        inputs = [table, options["reference"]]
+        with own_output(
+            out.parent, f"compare --out {out.name}", inputs=inputs, shareable=True
+        ) as draft:
+            write_csv(draft / out.name, found)
+    click.echo("\n".join(finding_lines(found.tables)))
+    if options["report"]:
+        click.echo(printable(str(found.report)))
 
 
 def _counts(real: str, generated: tuple[str, ...], as_json: bool, options: dict[str, Any]) -> None:

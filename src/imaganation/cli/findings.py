@@ -20,5 +20,5 @@ def command(study: Path, configfiles: tuple[Path, ...]) -> None:
     enter(study, "results")
     published = Path(read_manifest()[0].published["comparison.csv"])
     truth = load_config(overrides=configfiles).drawn
-    lines = list(finding_lines(read_results(published.parent)["comparison"], truth))
+    lines = finding_lines(read_results(published.parent, "comparison", "pooled"), truth)
     click.echo("\n".join(lines) or "There are no labels to compare yet.")

@@ -15,7 +15,6 @@ def command(paths: tuple[Path, ...], columns: tuple[str, ...], votes: Path | Non
     Nothing here is replaced, and no forgotten picture or withdrawn rater comes back. With --column,
     PATH may be a file that is in votes/ already.
     """
-    from imaganation.config.load import load_config
     from imaganation.engine.layout import VOTES
     from imaganation.exclusions import Exclusions
     from imaganation.labels.people.formats.columns import parse_columns
@@ -34,8 +33,6 @@ def command(paths: tuple[Path, ...], columns: tuple[str, ...], votes: Path | Non
         )
     sources = {name: Path(name).absolute() for name in names}
     stored = enter(study, "change")
-    if stored and load_config().prompts:
-        raise click.UsageError("A prompt audit takes no votes. Give its labels with --labels.")
     for name, source in sources.items():
         added = import_votes(source, votes or VOTES, Exclusions.read(), parse_columns(columns))
         shown = (file.resolve() if stored else file for file in added)

@@ -31,7 +31,7 @@ def command(arguments: tuple[str, ...]) -> None:
     )
     whole = [*([] if chosen else ["--cores", "all"]), *arguments]
     if (folder / POINTER).exists():
-        from imaganation.report.terminal import finding_lines
+        from imaganation.report.terminal import MOST_LINES, finding_lines
         from imaganation.stats.results import read_results
         from imaganation.study.audit import run_again
         from imaganation.study.audit_folder import find_audit
@@ -39,7 +39,7 @@ def command(arguments: tuple[str, ...]) -> None:
         audit = find_audit(folder)
         if not given("-n", "--dry", "--list"):
             run_again(audit, whole if arguments else [])
-            click.echo("\n".join(finding_lines(read_results(folder)["comparison"])), err=True)
+            click.echo("\n".join(finding_lines(read_results(folder), most=MOST_LINES)), err=True)
             return click.echo(folder / "report.html")
         folder = audit.study
     os.chdir(folder)

@@ -70,6 +70,7 @@ def command(
     from imaganation.outputs import own_output
     from imaganation.report import write_page
     from imaganation.report.lens import lens_section
+    from imaganation.report.pairs_words import lost_faces
     from imaganation.tables import write_csv
 
     lens = LensSettings(
@@ -106,5 +107,8 @@ def command(
         raise InputError(f"No pair could be measured: {reasons}. {where}")
     click.echo(f"Measured {summary['analysed']:,} of {summary['pairs']:,} pairs.")
     click.echo(f"Mean change in L*: {summary['effects'][0]['estimate']:+z.2f}")
-    click.echo(f"Findings: {'; '.join(summary['findings']) or 'none'}")
+    if summary["lost"]:
+        click.echo(lost_faces(summary))
+    none = "none" if summary["verdict"] == "preserved" else "inconclusive"
+    click.echo(f"Findings: {'; '.join(summary['findings']) or none}")
     click.echo(out / "report.html")

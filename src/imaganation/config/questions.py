@@ -95,7 +95,7 @@ class Question(Settings):
             return self.fit_on != "nothing"
         return not self.asks_race(name)
 
-    def zero_shot_prompts(self, name: str, *, whole: bool = False) -> dict[str, list[str]]:
+    def zero_shot_words(self, name: str, *, whole: bool = False) -> dict[str, list[str]]:
         """The words for each answer. Empty if there are none, and always for race."""
         if self.asks_race(name):
             return {}
@@ -107,7 +107,7 @@ class Question(Settings):
             for word in words
             if (answer := self.answer_for(word))
         }
-        distinct = len({prompts[0] for prompts in found.values()}) == len(self.answers)
+        distinct = len({words[0] for words in found.values()}) == len(self.answers)
         return found if distinct and found.keys() == set(self.answers) else {}
 
     def meaning(self, word: str) -> str | None:

@@ -109,12 +109,23 @@ class Config(Settings):
 
     @property
     def generators(self) -> list[str]:
-        return sorted([*self.gans, *self.external, *self.drawn])
+        return sorted(
+            [
+                *self.gans,
+                *self.external,
+                *self.drawn,
+                *(self.prompts.models if self.prompts else ()),
+            ]
+        )
+
+    @property
+    def uses_models(self) -> bool:
+        return any(one.is_for_models(name) for name, one in self.questions.items())
 
     @property
     def is_audit(self) -> bool:
         """Nothing is trained, so the real images can be treated just as the samples are."""
-        return not (
+        return bool(self.prompts) or not (
             self.gans
             or self.drawn
             or self.translation
@@ -129,7 +140,11 @@ class Config(Settings):
         names += [folder for control in self.controls for folder in control.folders.values()]
         names.append(self.labeller.labels)
         if self.prompts:
-            names += [*self.prompts.models.values(), self.prompts.table, self.prompts.reference]
+            names += [
+                *chain(*self.prompts.seeds.values()),
+                self.prompts.table,
+                self.prompts.reference,
+            ]
         for lens in self.lens.values():
             names += [lens.before, lens.after, lens.metadata]
         if source := self.translation and self.translation.source:
@@ -150,15 +165,20 @@ class Config(Settings):
     def _names_agree(self) -> Self:
         has_source = self.images.sites or self.images.folder
         if self.prompts:
-            if has_source or self.generators or len(self.questions) > 1:
+            others = has_source or self.gans or self.external or self.drawn or self.translation
+            if others or self.controls or self.tone.votes or len(self.questions) > 1:
                 raise ValueError("prompts: such a study has one question, and no other images")
-            return self
-        if not has_source:
+            if any(question.column for question in self.questions.values()):
+                raise ValueError("prompts: such a study has no metadata, so leave out `column`")
+        elif not has_source:
             raise ValueError("images: give `sites` to crawl, or a `folder` of photographs")
         if not self.generators:
             raise ValueError("gans: name a model to train, or give folders under `external`")
         # They become folders, and some file systems ignore letter case.
-        for key, names in ("gans", ["real", *self.generators]), ("questions", self.questions):
+        for key, names in (
+            ("prompts.models" if self.prompts else "gans", ["real", *self.generators]),
+            ("questions", self.questions),
+        ):
             folded = [name.lower() for name in names]
             if twice := [name for name in folded if folded.count(name) > 1]:
                 raise ValueError(f"{key}: the name `{twice[0]}` is taken. Choose another")
@@ -181,6 +201,8 @@ class Config(Settings):
             yield f"stats.primary[{index}].question", primary.question, self.questions
             if primary.generator:
                 yield f"stats.primary[{index}].generator", primary.generator, self.generators
+        for answer in self.prompts.controls.values() if self.prompts else []:
+            yield "prompts.controls", answer, next(iter(self.questions.values())).answers
         design = self.people.design
         yield from (("people.design.questions", q, self.questions) for q in design.questions or [])
         yield from (("people.design.gold", q, self.questions) for q in design.gold)

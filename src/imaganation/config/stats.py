@@ -42,4 +42,4 @@ class StatsSettings(Settings):
     """The fewest images that a correction, an intersection or the choice of minority rests on."""
 
     planted: float = Field(0.75, gt=0, le=1)
-    """The part of the minority's images that the planted-shift control removes."""
+    """The part of the minority's images that the planted-shift check removes."""

@@ -8,7 +8,7 @@ from pathlib import Path
 from imaganation.engine.layout import STATE
 from imaganation.errors import InputError
 from imaganation.files import digest, file_sha256, write_text
-from imaganation.folders import image_files
+from imaganation.folders import below, image_files
 
 FILE = STATE / "hashes-1.json"
 # File systems round times, so a file this fresh could change again without its times changing.
@@ -34,9 +34,7 @@ class Hashes:
     def of(self, path: Path) -> str:
         """The hash of a file's bytes, or of the names and bytes of a folder's images."""
         if path.is_dir():
-            return digest(
-                [(file.relative_to(path).as_posix(), self.of(file)) for file in image_files(path)]
-            )
+            return digest([(below(path, file), self.of(file)) for file in image_files(path)])
         try:
             return self.remembered(path, "bytes", file_sha256)
         except OSError as error:

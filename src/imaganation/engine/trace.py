@@ -18,7 +18,7 @@ from imaganation.engine.stored import LABELS, SET, VOTES, kind_of
 from imaganation.errors import InputError
 from imaganation.exclusions import Exclusions
 from imaganation.imageset import read_index, read_members
-from imaganation.prompts.pictures import prompt_key
+from imaganation.prompts.reference import prompt_key
 from imaganation.votes import make_votes, read_labels, read_votes
 
 ROW_ID = re.compile(r"r[0-9a-f]{7,8}")
@@ -80,7 +80,7 @@ def _add_arithmetic(found: Trace, path: Path, table: str, row: Row) -> None:
     if table != "comparison" or not path.exists():
         return
     lines = pd.read_parquet(path)
-    for name in "generator", "source", "question", "class":
+    for name in row.keys() & {"generator", "source", "question", "class", "prompt"} & {*lines}:
         lines = lines[lines[name] == row[name]]
     found.tables["arithmetic.csv"] = lines = lines[["what", "sum", "value"]]
     found.sections["Arithmetic"] = [
@@ -97,6 +97,7 @@ def _from_members(found: Trace, lineage: Lineage, step: Step, row: Row) -> Trace
         table = read_members(Path(step.inputs["members"], "members.parquet"))
         own = table["generator"].isin([row.get("generator"), row.get("other")])
         table = table[(table["role"] == "real") | (own & (table["role"] == "generated"))]
+        table = table[table["prompt"] == row["prompt"]] if "prompt" in row else table
         names = table["generator"] + ("/seed-" + table["seed"].astype("str")).fillna("")
         images = found.tables["images.csv"] = table[["id", "image"]].assign(set=names)
         sizes = images.groupby("set", sort=False).size()

@@ -1,25 +1,26 @@
 """From a row for each seed to a row for each condition, with the seed as the unit."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from imaganation.config.stats import StatsSettings
 from imaganation.experiments.tables import QUALITY, read_table, write_table
-from imaganation.stats.anonymous import compare_rows
-from imaganation.stats.contrasts import contrasts
-from imaganation.stats.counts import verdict_for
+from imaganation.stats.comparison import RATE, Compared, compare_cell
+from imaganation.stats.contrasts import contrast
+from imaganation.stats.effects import WITHHELD, Effect, Reason, decide
 from imaganation.stats.means import over_seeds
+from imaganation.stats.observations import Observations
+from imaganation.stats.results import TableRow
 from imaganation.stats.shift import Mean, Share
-from imaganation.stats.verdicts import judge
+from imaganation.stats.tabulate import class_rows, contrast_row
+from imaganation.stats.verdicts import conclude
 from imaganation.tables import row_id, write_csv
 
-Row = dict[str, Any]
 CONDITIONS = {
     "skew": ["training_share"],
     "truncation": ["truncation", "images_shown"],
@@ -40,6 +41,7 @@ REPORTED = {
 }
 CONTRASTS = ["condition", "other", "of", "change", "reason", "source", "rests_on"]
 CONTRASTS += ["difference", "low", "high", "p", "p_holm"]
+NO_ANSWER = Reason("a seed has no sample with a definite answer", RATE)
 WORST, EVERYONE = "worst group", "everyone"
 
 
@@ -62,10 +64,8 @@ def summarise(
         summary, names = accuracies(seeds, settings.alpha), ["condition", "group"]
         between = accuracy_contrasts(seeds, settings.alpha)
     else:
-        summary, names = shares(seeds, CONDITIONS[name], labelled, settings), CONDITIONS[name]
-        between = share_contrasts(summary, names, labelled.minority, settings)
-        summary = summary.drop(columns=["judged", "real"], errors="ignore")
-        seeds = seeds.drop(columns=["source", "samples"])
+        summary, between = shares(seeds, names := CONDITIONS[name], labelled, settings)
+        seeds = seeds.drop(columns=["source", "samples", "blurred"])
     ids = [row_id(name, row) for row in summary[names].map(str).to_numpy().tolist()]
     summary = summary.assign(drawn=seeds["drawn"].any())
     summary.insert(0, "row", ids)
@@ -79,10 +79,18 @@ def summarise(
 
 def shares(
     seeds: pd.DataFrame, names: list[str], labelled: Labelled, settings: StatsSettings
-) -> pd.DataFrame:
-    rows = []
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Each condition, and each against each other, for the class that the experiment follows."""
+    rows, sets, reals, code = [], {}, {}, labelled.answers.index(labelled.minority)
     for values, group in seeds.groupby(names, dropna=False, sort=False):
-        row = dict(zip(names, values, strict=True)) | _share(group, labelled, settings)
+        row = dict(zip(names, values, strict=True))
+        label = ", ".join(f"{n} {row[n]}" for n in names if n != "target" and pd.notna(row[n]))
+        label = label.replace("_", " ") or "no truncation"
+        sets[label], reals[label] = _compared(group, labelled, settings), group["source"].iloc[0]
+        row |= _share(sets[label], code) | {
+            "seeds": len(group),
+            "recorded_share": group["recorded_share"].iloc[0],
+        }
         for measure, limits in QUALITY.items():
             found = np.clip(_mean(group[measure], settings.alpha), *limits)
             row |= _named(measure, tuple(found))
@@ -93,33 +101,45 @@ def shares(
             change = group.set_index("seed")["kernel_distance"] - plain
             row |= _named("kernel_distance_change", _mean(change, settings.alpha))
         rows.append(row)
-    return pd.DataFrame(rows)
+    pairs, _ = contrast(sets, followed=code, apart=reals)
+    between = pd.DataFrame([contrast_row(*item) for item in pairs.items()])
+    return pd.DataFrame(rows), between.rename(
+        columns={"generator": "condition", "class": "of"}
+    ).reindex(columns=CONTRASTS)
 
 
-def _share(group: pd.DataFrame, labelled: Labelled, settings: StatsSettings) -> Row:
-    """A condition is judged as a study's generator is, with the same corrections and checks."""
-    table = labelled.table
-    row: Row = dict.fromkeys(REPORTED.values(), np.nan)
-    part = np.where(
+def _compared(group: pd.DataFrame, labelled: Labelled, settings: StatsSettings) -> list[Compared]:
+    """A condition is compared as a study's generator is, with the same corrections and checks."""
+    table, others = labelled.table, [-1, *group["samples"], *group["blurred"]]
+    own = np.where(
         table["role"] == "real",
         table["part"] == group["source"].iloc[0],
-        table["part"].isin([-1, *group["samples"]]),
+        table["part"].isin(others),
     )
-    found = compare_rows(table[part], labelled.question, labelled.answers, settings)
-    judge(found, [], settings)
-    row |= {"judged": found, "real": group["source"].iloc[0]}
-    found = [one for one in found if one["headline"]]
-    own = next((one for one in found if one["class"] == labelled.minority), {})
-    row |= {"seeds": len(group), "recorded_share": group["recorded_share"].iloc[0]}
+    seen = Observations.of(table[own], labelled.question, labelled.answers)
     # Leaving out a seed that made no faces would flatter the condition.
-    if own.get("seeds") != len(group) or "shift" not in own:
-        reason = "a seed has no sample with a definite answer"
-        return row | {"verdict": "withheld", "change": "withheld", "reason": reason}
-    # In a set where the class is the majority, the skew is against the others.
-    judged = own if own["real_share"] <= 0.5 else next(one for one in found if one["minority"])
-    shares = ([one[f"{side}_share"] for one in found] for side in ("real", "generated"))
-    row |= {column: own[name] for name, column in REPORTED.items() if own.get(name) is not None}
-    return row | {"verdict": verdict_for(judged["change"], *shares)}
+    return [
+        one
+        if len(one.measured.classes[0].plain.seeds) == len(group)
+        else replace(one, refused=NO_ANSWER)
+        for cell in seen.cells()
+        for one in compare_cell(seen, cell, settings)
+    ]
+
+
+def _share(methods: list[Compared], code: int) -> dict[str, object]:
+    if not methods:
+        return dict.fromkeys(REPORTED.values(), np.nan) | {
+            "verdict": WITHHELD,
+            "change": WITHHELD,
+            "reason": NO_ANSWER.text,
+        }
+    best = conclude([methods])[0][0]
+    row: TableRow = list(class_rows(best))[code]
+    shown = {
+        column: np.nan if row.get(name) is None else row[name] for name, column in REPORTED.items()
+    }
+    return shown | {"verdict": best.verdict[0]}
 
 
 def accuracies(seeds: pd.DataFrame, alpha: float) -> pd.DataFrame:
@@ -145,41 +165,27 @@ def accuracies(seeds: pd.DataFrame, alpha: float) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def share_contrasts(
-    summary: pd.DataFrame, names: list[str], minority: str, settings: StatsSettings
-) -> pd.DataFrame:
-    """Each condition against each other, for the class that the experiment follows."""
-    sets, reals = {}, {}
-    for row in summary.to_dict("records"):
-        label = ", ".join(f"{n} {row[n]}" for n in names if n != "target" and pd.notna(row[n]))
-        label = label.replace("_", " ") or "no truncation"
-        whole = [one for one in row["judged"] if one["seeds"] == row["seeds"]]
-        sets[label] = [one | {"followed": True} for one in whole if one["class"] == minority]
-        reals[label] = row["real"]
-    found = pd.DataFrame(contrasts(sets, settings, reals))
-    return found.rename(columns={"generator": "condition", "class": "of"}).reindex(
-        columns=CONTRASTS
-    )
-
-
 def accuracy_contrasts(seeds: pd.DataFrame, alpha: float) -> pd.DataFrame:
     """Paired by seed, on the same test faces."""
     wide = seeds.eval("accuracy = correct / images").pivot(
         index=["group", "seed"], columns="condition", values="accuracy"
     )
-    rows = []
-    for group, own in wide.groupby("group"):
-        for other, name in combinations(seeds["condition"].unique(), 2):
-            gap = over_seeds(own[name] - own[other], [], alpha)
-            row = {"condition": name, "other": other, "of": group, "difference": gap.estimate}
-            rows.append(row | {"low": gap.low, "high": gap.high, "p": gap.p})
+    effects = {
+        (name, other, group): Effect(over_seeds(own[name] - own[other]))
+        for group, own in wide.groupby("group")
+        for other, name in combinations(seeds["condition"].unique(), 2)
+    }
+    rows = [
+        dict(zip(CONTRASTS, key, strict=False)) | vars(one)
+        for key, one in decide(alpha, effects).items()
+    ]
     return pd.DataFrame(rows).reindex(columns=CONTRASTS)
 
 
 def _mean(values: pd.Series, alpha: float) -> tuple[float, float, float]:
-    found = over_seeds(values, [], alpha)
-    return found.estimate, found.low, found.high
+    mean = over_seeds(values)
+    return mean.difference, *mean.interval(alpha)
 
 
-def _named(name: str, values: tuple[float, float, float]) -> Row:
+def _named(name: str, values: tuple[float, float, float]) -> dict[str, float]:
     return dict(zip([name, f"{name}_low", f"{name}_high"], values, strict=True))

@@ -1,4 +1,4 @@
-"""Count and measure each set of an experiment, as the study's own labeller judges it."""
+"""Count and measure each set of an experiment, as the study's own labeller sees it."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -14,10 +14,10 @@ from imaganation.experiments.labelled import Minority
 from imaganation.experiments.tables import QUALITY, write_table
 from imaganation.imageset import Arm, list_members, read_index, read_info
 from imaganation.labels.machine import read_features
-from imaganation.stats.anonymous import without_ids
 from imaganation.stats.copies import CopyCheck, thumbnails
 from imaganation.stats.distances import kernel_distance, precision_recall
-from imaganation.stats.evidence import LabelledSets, trust
+from imaganation.stats.evidence import with_codes
+from imaganation.stats.observations import trust
 from imaganation.votes import RECORD, read_scores, read_votes
 
 FEWEST, MOST, DRAWS = 10, 500, 10
@@ -29,18 +29,20 @@ class Trial:
 
     arm: Arm
     source: Path
+    blurred: Arm
+    """The real images, blurred as much as the condition's samples are."""
     condition: dict[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
-class _Judged:
+class _Described:
     index: pd.DataFrame
     vectors: NDArray[np.float32]
     thumbnails: NDArray[np.uint8]
 
-    def __getitem__(self, rows: Any) -> "_Judged":
+    def __getitem__(self, rows: Any) -> "_Described":
         rows = np.asarray(rows)
-        return _Judged(self.index[rows], self.vectors[rows], self.thumbnails[rows])
+        return _Described(self.index[rows], self.vectors[rows], self.thumbnails[rows])
 
 
 def tally(
@@ -49,29 +51,29 @@ def tally(
     controls: Sequence[Arm],
     minority: Minority,
     question: Question,
-    judge: Path,
+    labeller: Path,
     out: Path,
 ) -> None:
-    """Write two tables in `out`. `judge` is the folder of the local labellers' votes.
+    """Write two tables in `out`. `labeller` is the folder of the local labellers' votes.
 
     `tally.parquet` has a row for each trial, or for each of its snapshots. `labelled.parquet` has
-    the labels of every image, without ids. Its `part` is a row's `samples` or `source`.
+    the labels of every image, without ids. Its `part` is a row's `samples`, `source` or `blurred`.
     """
-    votes = pd.concat(map(read_votes, [judge / "votes.parquet", minority.votes]))
+    votes = pd.concat(map(read_votes, [labeller / "votes.parquet", minority.votes]))
     labels = votes[votes["question"] == minority.question].rename(columns={"answer": "label"})
     labels = labels.drop_duplicates(["image", "source"])
     machines = set(labels["source"]) - {RECORD}
     best = labels[labels["source"] == min(machines, key=trust, default=None)]
     answers = best.set_index("image")["label"]
 
-    def judged(index: pd.DataFrame) -> pd.DataFrame:
+    def labelled_as(index: pd.DataFrame) -> pd.DataFrame:
         return index.assign(inside=index["sha256"].map(answers) == minority.answer)
 
-    def load(arm: Arm) -> _Judged:
+    def load(arm: Arm) -> _Described:
         assert arm.features
         features = read_features(arm.features)
-        index = judged(read_index(arm.images)).assign(face=features.face_found)
-        return _Judged(index, features.vector, thumbnails(arm.images))
+        index = labelled_as(read_index(arm.images)).assign(face=features.face_found)
+        return _Described(index, features.vector, thumbnails(arm.images))
 
     everyone = load(real)
     theirs = everyone[everyone.index["inside"]]
@@ -79,6 +81,10 @@ def tally(
     rows: list[dict[str, Any]] = []
     minorities, sources = [], list(dict.fromkeys(trial.source for trial in trials))
     parts = [list_members([one]).assign(part=-1) for one in controls]
+    # Parts −1 and −2 are the controls, and the originals of the blurred images.
+    parts.append(list_members([real]).assign(part=-2))
+    blurred = {one: -at for at, one in enumerate(dict.fromkeys(t.blurred for t in trials), 3)}
+    parts += [list_members([one]).assign(part=at) for one, at in blurred.items()]
     for at, source in enumerate(sources):
         images = read_index(source)[["sha256"]].set_axis(["image"], axis=1)
         parts.append(images.assign(role="real", face_found=True, part=at))
@@ -97,6 +103,7 @@ def tally(
                     "recorded_share": len(recorded[0]) / sum(map(len, recorded)),
                     "source": sources.index(trial.source),
                     "samples": len(rows),
+                    "blurred": blurred[trial.blurred],
                     "images": len(index),
                     "face_rate": index["face"].mean(),
                     "copy_rate": len(copies) / len(index),
@@ -109,13 +116,13 @@ def tally(
     drawn = bool(read_info(real.images).get("drawn"))
     write_table(out / "tally.parquet", table.assign(drawn=drawn))
     members = pd.concat(parts, ignore_index=True).assign(generator="generator")
-    scores = read_scores(judge / "scores.parquet")
-    study = LabelledSets(members, labels, {minority.question: question}, scores=scores)
-    labelled = without_ids(study, minority.question).assign(part=members["part"])
+    scores = read_scores(labeller / "scores.parquet")
+    labelled = with_codes(members, labels, minority.question, question.answers, scores)
+    labelled = labelled.query("part != -2").drop(columns=["id", "parent_id", "image", "sharpness"])
     write_table(out / "labelled.parquet", labelled.sort_values(list(labelled)))
 
 
-def _by_snapshot(images: _Judged) -> Iterator[tuple[int | None, _Judged]]:
+def _by_snapshot(images: _Described) -> Iterator[tuple[int | None, _Described]]:
     if "images_shown" not in images.index:
         yield None, images
         return
@@ -123,7 +130,7 @@ def _by_snapshot(images: _Judged) -> Iterator[tuple[int | None, _Judged]]:
     yield from ((int(value), images[shown == value]) for value in shown.unique())
 
 
-def _quality(everyone: _Judged, real: _Judged, sets: list[_Judged]) -> pd.DataFrame:
+def _quality(everyone: _Described, real: _Described, sets: list[_Described]) -> pd.DataFrame:
     """Each set's minority against the real one. These measures depend on the number of images,
     so all sets are cut to one number; a set with too few is left blank.
     """

@@ -41,13 +41,21 @@ def list_members(arms: Sequence[Arm]) -> pd.DataFrame:
     """A row per image and arm. It holds no pixels, so the statistics can be rerun without faces."""
     parts = []
     for arm in arms:
-        assert arm.features is not None
-        seen = read_frame(
-            arm.features, FEATURES_KIND, FEATURES_VERSION, ["face_found", "sharpness"]
+        index = read_index(arm.images)
+        index = index.reindex(
+            columns=[
+                "id",
+                "parent_id",
+                "sha256",
+                "images_shown",
+                *index.columns.intersection(["prompt"]),
+            ]
         )
-        index = read_index(arm.images).reindex(
-            columns=["id", "parent_id", "sha256", "images_shown"]
-        )
+        seen = pd.DataFrame({"face_found": True, "sharpness": np.nan}, index.index)
+        if arm.features:
+            # A whole picture may show a person whose face is not found. Its label says so.
+            columns = ["sharpness"] + ["face_found"] * ("prompt" not in index)
+            seen[columns] = read_frame(arm.features, FEATURES_KIND, FEATURES_VERSION, columns)
         question, answer = arm.known or (None, None)
         parts.append(
             index.rename(columns={"sha256": "image"})

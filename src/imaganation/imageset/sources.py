@@ -36,6 +36,13 @@ def read_folder(folder: Path) -> Iterator[Entry]:
     return _numbered(entry for file in picture_files(folder) for entry in _entries(folder, file))
 
 
+def count_images(source: Path) -> int:
+    files = list(picture_files(source)) if source.is_dir() else []
+    if files and not any(is_archive(file) or is_array(file) for file in files):
+        return len(files)
+    return sum(1 for _ in read_images(source))
+
+
 def holds_shards(folder: Path) -> bool:
     return all(map(is_archive, picture_files(folder)))
 

@@ -50,10 +50,10 @@ def consensus_curves(votes: pd.DataFrame, members: pd.DataFrame) -> pd.DataFrame
     fewer votes are left out, as are sets with under half the raters of the best-rated one, which
     have calibration votes only.
     """
-    from scipy.stats import hypergeom
-
     rows = []
     for (source, question), cast in _of_raters(votes).groupby(["source", "question"]):
+        from scipy.stats import hypergeom
+
         counts = _counts(cast)
         rated = _sets(members).merge(counts.sum(axis=1).rename("total").reset_index())
         levels = rated.groupby("generator")["total"].agg(lambda n: n.nlargest(ENOUGH_IMAGES).min())
@@ -76,8 +76,6 @@ def consensus_curves(votes: pd.DataFrame, members: pd.DataFrame) -> pd.DataFrame
 
 def source_agreement(labels: pd.DataFrame, members: pd.DataFrame) -> pd.DataFrame:
     """For each two sources and each generator: the share of equal labels, and Cohen's kappa."""
-    from sklearn.metrics import cohen_kappa_score
-
     rows = []
     placed = labels.merge(_sets(members)[["image", "generator"]].drop_duplicates())
     for (question, generator), group in placed.groupby(["question", "generator"]):
@@ -87,6 +85,8 @@ def source_agreement(labels: pd.DataFrame, members: pd.DataFrame) -> pd.DataFram
             if both.empty:
                 continue
             same = (both[source] == both[other]).mean()
+            from sklearn.metrics import cohen_kappa_score
+
             with warnings.catch_warnings(action="ignore"):  # One label throughout gives NaN.
                 kappa = cohen_kappa_score(both[source], both[other])
             rows.append((question, generator, source, other, len(both), same, kappa))

@@ -14,20 +14,18 @@ from imaganation.imageset import Arm, private_path, read_index, read_private
 class Named:
     """`origins` are the sets whose private tables name the real images.
 
-    `folders` has the user's own, by generator and in the order of their seeds.
+    `leads` has the start of each set's paths, by generator and in the order of the seeds.
     """
 
     arms: Sequence[Arm]
     origins: Sequence[Path]
-    folders: Mapping[str, Sequence[str]]
+    leads: Mapping[str, Sequence[str]]
 
     def table(self) -> pd.DataFrame:
         """A row for each image. Its `file` is the name that it came under, or else `exported`.
 
         `path` is `file` after the folders that tell its set from the others.
         """
-        every = [Path(one).expanduser().absolute() for own in self.folders.values() for one in own]
-        shared = os.path.commonpath([folder.parent for folder in every] or [Path()])
         parts = []
         for arm in self.arms:
             index = read_index(arm.images)[["id", "sha256"]].rename(columns={"sha256": "image"})
@@ -37,10 +35,28 @@ class Named:
             exported = index["id"] + ".png"
             file = index["id"].map(origins).astype("string").fillna(exported).astype("str")
             lead = f"{arm.generator}/seed-{arm.seed}" if arm.seed is not None else arm.generator
-            if own := self.folders.get(arm.generator):
-                folder = Path(own[(arm.seed or 1) - 1]).expanduser().absolute()
-                lead = folder.relative_to(shared).as_posix()
+            if own := self.leads.get(arm.generator):
+                lead = own[(arm.seed or 1) - 1]
             path = file.where(file.str.contains("://"), f"{lead}/" + file)
             names = {"role": arm.role, "generator": arm.generator, "seed": arm.seed}
             parts.append(index.assign(**names, file=file, exported=exported, path=path))
         return pd.concat(parts, ignore_index=True).astype({"seed": "Int64"})
+
+
+def by_folder(folders: Mapping[str, Sequence[str]]) -> dict[str, list[str]]:
+    """The user's folders, from the last one that they all lie in."""
+    whole = {
+        name: [Path(one).expanduser().absolute() for one in own] for name, own in folders.items()
+    }
+    shared = os.path.commonpath([one.parent for own in whole.values() for one in own] or [Path()])
+    return {
+        name: [one.relative_to(shared).as_posix() for one in own] for name, own in whole.items()
+    }
+
+
+def by_name(models: Mapping[str, Sequence[str]]) -> dict[str, list[str]]:
+    """A model's name, and after it each seed's folder where it has several."""
+    return {
+        name: [f"{name}/{seed}" for seed in by_folder({name: own})[name]] if own[1:] else [name]
+        for name, own in models.items()
+    }

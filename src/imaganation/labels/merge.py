@@ -17,7 +17,7 @@ from imaganation.votes import (
 )
 
 
-def merge_sources(
+def join_sources(
     votes: Sequence[Path], people: Path, out: Path, scores: Sequence[Path] = ()
 ) -> None:
     """Join the labellers' votes tables with the folder that `collect_votes` wrote."""

@@ -14,19 +14,20 @@ from imaganation.labels.files import Named
 from imaganation.labels.metadata import FILE_COLUMNS, match_table, read_metadata
 from imaganation.labels.records import unknown_answer
 from imaganation.names import parts_of
+from imaganation.parquet import read_frame, write_frame
 from imaganation.tables import BLANKS, TextTable, column_name, number_in
-from imaganation.votes import CANT_TELL, OWN, make_votes, write_votes
+from imaganation.votes import CANT_TELL, NOBODY, OWN, SEVERAL, make_votes, write_votes
 
 log = logging.getLogger(__name__)
+KIND, VERSION = "labels by file", 1
 # Columns that say which folder a row's file lies in, from the outermost.
 FOLDERS = [("model", "generator", "set"), ("prompt",)]
 
 
 def own_answers(
-    path: Path, names: Sequence[str], name: str, question: Question
+    table: TextTable, names: Sequence[str], name: str, question: Question
 ) -> list[str | None]:
     """The table's answer for each image, which `names` gives as a path from its set's folder on."""
-    table = read_metadata(path)
     answers = _answers(table, name, question)
     matched = match_table(
         _with_folders(table, names), [(f"i{at}", one) for at, one in enumerate(names)]
@@ -35,9 +36,11 @@ def own_answers(
     found: list[str | None] = [None] * len(names)
     for row, id in matched.pairs:
         at = int(id[1:])
-        if found[at] not in (None, answers[row]):
-            raise InputError(f"{path}, line {table.lines[row]}: a second label for {names[at]}.")
-        found[at] = answers[row]
+        if answers[row] and found[at] not in (None, answers[row]):
+            raise InputError(
+                f"{table.path}, line {table.lines[row]}: a second label for {names[at]}."
+            )
+        found[at] = answers[row] or found[at]
     return found
 
 
@@ -56,16 +59,19 @@ def _with_folders(table: TextTable, names: Sequence[str]) -> TextTable:
     return replace(table, rows=[row | {file: path(row)} for row in table.rows])
 
 
-def _answers(table: TextTable, name: str, question: Question) -> list[str]:
-    """From the attribute's column, or the highest of a column of scores for each answer."""
+def _answers(table: TextTable, name: str, question: Question) -> list[str | None]:
+    """From the attribute's column, or the highest of a column of scores for each answer.
+
+    An empty cell is no label, which is not the same as "can't tell".
+    """
     if column := table.first_of([column_name(question.column or name), "label", "answer"]):
-        answers = []
+        known: dict[str, str | None] = {NOBODY: NOBODY, SEVERAL: SEVERAL}
         for where, row in table.placed_rows():
-            answer = question.answer_for(word := row[column])
-            if answer is None and word.casefold() not in BLANKS:
-                raise unknown_answer(where, word, name, question)
-            answers.append(answer or CANT_TELL)
-        return answers
+            if (word := row[column]) not in known:
+                known[word] = question.answer_for(word)
+                if known[word] is None and word.casefold() not in BLANKS:
+                    raise unknown_answer(where, word, name, question)
+        return [known[row[column]] for row in table.rows]
     columns = [column_name(answer) for answer in question.answers]
     if not set(columns) <= set(table.columns):
         raise InputError(
@@ -74,15 +80,39 @@ def _answers(table: TextTable, name: str, question: Question) -> list[str]:
         )
     scores = [[number_in(where, row[one]) for one in columns] for where, row in table.placed_rows()]
     best = pd.DataFrame(scores, columns=question.answers).rank(axis=1, ascending=False) == 1
-    return np.where(best.any(axis=1), best.idxmax(axis=1), CANT_TELL).tolist()
+    labels = np.where(best.any(axis=1), best.idxmax(axis=1), CANT_TELL).tolist()
+    return [
+        None if np.isnan(row).all() else label for row, label in zip(scores, labels, strict=True)
+    ]
 
 
-def own_votes(table: Path, named: Named, questions: Mapping[str, Question], out: Path) -> None:
-    """Write the table's votes on the only question, or on each one that it has a column for."""
-    images, columns, votes = named.table(), read_metadata(table).columns, set()
-    asked = {n: q for n, q in questions.items() if column_name(q.column or n) in columns}
+def own_votes(path: Path, named: Named, questions: Mapping[str, Question], out: Path) -> None:
+    """Write the table's votes on the only question, or on each one that it has a column for.
+
+    `by-file.parquet` has them with a row for each image of `named`, since two files with the same
+    pixels may have different labels.
+    """
+    images, table, labels = named.table(), read_metadata(path), {}
+    asked = {n: q for n, q in questions.items() if column_name(q.column or n) in table.columns}
     for name, question in (asked or questions).items():
-        answers = own_answers(table, images["path"].tolist(), name, question)
-        pairs = zip(images["image"], answers, strict=True)
-        votes |= {(image, name, OWN, OWN, answer or CANT_TELL) for image, answer in pairs}
-    write_votes(out, make_votes(votes))
+        labels[name] = own_answers(table, images["path"].tolist(), name, question)
+    pairs = (
+        (name, *pair)
+        for name, own in labels.items()
+        for pair in zip(images["image"], own, strict=True)
+    )
+    write_votes(
+        out / "votes.parquet",
+        make_votes({(image, name, OWN, OWN, answer) for name, image, answer in pairs if answer}),
+    )
+    write_frame(out / "by-file.parquet", pd.DataFrame(labels, dtype="str"), KIND, VERSION)
+
+
+def with_own_labels(members: pd.DataFrame, by_file: Path) -> pd.DataFrame:
+    """With a column `own:QUESTION`, which is filled for the real and generated images."""
+    named = members.index[members["role"].isin(["real", "generated"])]
+    return members.join(read_frame(by_file, KIND, VERSION).add_prefix("own:").set_axis(named))
+
+
+def labelled_pictures(path: Path, name: str, question: Question) -> int:
+    return sum(map(bool, _answers(read_metadata(path), name, question)))

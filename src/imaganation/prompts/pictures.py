@@ -2,7 +2,6 @@
 
 import io
 import logging
-import re
 from collections import Counter
 from pathlib import Path, PurePosixPath
 
@@ -10,22 +9,19 @@ from PIL import Image
 from tqdm import tqdm
 
 from imaganation.config.faces import FaceSettings
-from imaganation.config.questions import fold
 from imaganation.errors import InputError
 from imaganation.exclusions import Exclusions
 from imaganation.faces import find_faces
 from imaganation.files import write_json
 from imaganation.imageset import Entry, Unreadable, read_images, write_private, write_set
+from imaganation.imageset.mend import bare_png
+from imaganation.imageset.pixels import encode_png, extension, pixel_hash
 from imaganation.labels.metadata import match_table, read_metadata
+from imaganation.prompts.reference import prompt_key
 
 log = logging.getLogger(__name__)
 SIDE, SEARCHED = 224, FaceSettings(fallback="none", search_side=512)
 MAX_PROMPTS = 10_000
-
-
-def prompt_key(prompt: str) -> str:
-    """The same for a prompt as it is typed, and as a folder is named after it."""
-    return " ".join(re.findall(r"[^\W_]+", fold(prompt))) or prompt
 
 
 def write_prompted(
@@ -50,7 +46,7 @@ def write_prompted(
                 left_out["without a prompt"].append(origin)
                 continue
             faces = len(find_faces(image, SEARCHED)) if count_faces else 1
-            pictures.add(Entry(entry.id, _small(image), meta={"prompt": prompt, "faces": faces}))
+            pictures.add(_small(entry, image, prompt=prompt, faces=faces))
             origins.append({"id": entry.id, "origin": origin, "page": prompt})
         counts = Counter(prompt_key(str(one["page"])) for one in origins)
         if not 0 < len(counts) <= MAX_PROMPTS:
@@ -74,9 +70,13 @@ def _listed(source: Path, path: Path) -> dict[str, str]:
     return {id: table.rows[row]["prompt"] for row, id in matched.pairs}
 
 
-def _small(image: Image.Image) -> bytes:
-    """As the labeller sees it. PNG would take four times the room."""
-    data = io.BytesIO()
+def _small(entry: Entry, image: Image.Image, **meta: object) -> Entry:
+    """No larger than the labeller sees it. At that size, PNG would take four times the room."""
+    if max(image.size) < SIDE // 2:
+        plain = extension(entry.data) == ".png" and bare_png(entry.data)[0] == entry.data
+        return Entry(
+            entry.id, entry.data if plain else encode_png(image), pixel_hash(image), entry.id, meta
+        )
     small = image.resize((SIDE, SIDE), Image.Resampling.BICUBIC, reducing_gap=3.0)
-    small.save(data, "JPEG", quality=95, subsampling=0)
-    return data.getvalue()
+    small.save(data := io.BytesIO(), "JPEG", quality=95, subsampling=0)
+    return Entry(entry.id, data.getvalue(), parent_id=entry.id, meta=meta)

@@ -9,7 +9,6 @@ import numpy as np
 from imaganation.config.questions import Question, fold
 from imaganation.errors import InputError
 from imaganation.labels.records import unknown_answer
-from imaganation.prompts.pictures import prompt_key
 from imaganation.tables import TextTable, column_name, number_in, read_table
 
 PROMPT = ("prompt", "occupation", "profession", "job")
@@ -25,6 +24,11 @@ class Reference(NamedTuple):
     shares: list[float]
     people: float | None
     """The people that the shares were counted among. None makes the shares exact."""
+
+
+def prompt_key(prompt: str) -> str:
+    """The same for a prompt as it is typed, and as a folder is named after it."""
+    return " ".join(re.findall(r"[^\W_]+", fold(prompt))) or prompt
 
 
 def read_reference(path: Path, name: str, question: Question) -> dict[str, Reference]:
@@ -98,16 +102,16 @@ def _cells(
     return cells, list(totals.values())
 
 
-def _ungrouped(cell: str) -> str:
+def ungrouped(cell: str) -> str:
     return re.sub(r"\D", "", cell) if re.fullmatch(r"[1-9]\d{0,2}([,\s]\d{3})+", cell) else cell
 
 
 def _value(where: str, cell: str) -> float:
-    return number_in(where, _ungrouped(cell.removesuffix("%").strip()))
+    return number_in(where, ungrouped(cell.removesuffix("%").strip()))
 
 
 def _total(where: str, cell: str) -> float | None:
-    total = number_in(where, _ungrouped(cell))
+    total = number_in(where, ungrouped(cell))
     if total < 1 or total % 1 > 0:
         raise InputError(f"{where}: the count, {cell}, must be a whole number of people.")
     return None if np.isnan(total) else total

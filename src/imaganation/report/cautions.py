@@ -47,7 +47,7 @@ def cautions(results: Results) -> Iterator[str]:
                 f"Seed {seed} of {generator} was flagged in training as {listed(sorted(flags))}. "
                 "It still counts in the findings."
             )
-    for row in results.rows("sets", role="generated"):
+    for row in results.rows("sets", role="generated") if results.has_crops else []:
         (whole,) = results.rows("sets", role="generated", generator=row["generator"], seed=None)
         if row["face_rate"] < results.stats["min_face_rate"] <= whole["face_rate"]:
             text = "Seed {seed} of {generator} has a face in only {face_rate:pct} of its samples"
@@ -58,10 +58,10 @@ def cautions(results: Results) -> Iterator[str]:
             yield fill(text + " a real face (row {row}).", row)
     for row in results.rows("controls", passed=False):
         if row["control"] == "held-out":
-            text = "A control failed: for {question}, {source} saw a shift among real faces"
+            text = "A check failed: for {question}, {source} saw a shift among real faces"
             yield fill(text + " in {rate:.0%} of tries (row {row}).", row)
         elif row["control"] == "planted":
-            text = "A control failed: for {question}, {source} found a planted shift in only"
+            text = "A check failed: for {question}, {source} found a planted shift in only"
             yield fill(text + " {rate:.0%} of tries (row {row}), so it may miss a true one.", row)
     for crawl in results.inputs.crawls:
         yield from (f"The crawl of {crawl['site']}: {text}" for text in crawl["warnings"])

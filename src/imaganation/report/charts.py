@@ -8,7 +8,7 @@ import altair as alt
 import pandas as pd
 
 from imaganation.report.figures import GREY, INK, PALETTE
-from imaganation.votes import CANT_TELL
+from imaganation.votes import CANT_TELL, NO_LABEL
 
 WIDTH = 250
 # The least share whose part of a bar has room for its number.
@@ -16,6 +16,7 @@ FITS = 0.1
 PERCENT = alt.Axis(format=".0%", tickCount=5)
 FINE_PERCENT = alt.Axis(format=".1~%", tickCount=5)
 POINTS = alt.Axis(labelExpr="format(100 * datum.value, '.1~f')", tickCount=5)
+GREYS = {CANT_TELL: GREY, NO_LABEL: "#E1E4E8"}
 SHAPES = ["circle", "square", "triangle-up", "diamond", "cross", "triangle-down"]
 
 
@@ -35,7 +36,7 @@ def series(column: str, names: Sequence[Any], *, shapes: bool = True) -> dict[st
     names = list(dict.fromkeys(names))
     legend = alt.Legend(title=None, columns=3 if max(map(len, map(str, names))) < 12 else 2)
     colours = [PALETTE[at % len(PALETTE)] for at in range(len(names))]
-    colours = [GREY if name == CANT_TELL else one for name, one in zip(names, colours, strict=True)]
+    colours = [GREYS.get(name, one) for name, one in zip(names, colours, strict=True)]
     field = f"{column}:N"
     encoding = {"color": alt.Color(field, scale={"domain": names, "range": colours}, legend=legend)}
     shape = alt.Shape(field, scale={"domain": names, "range": SHAPES}, legend=legend)
@@ -94,7 +95,7 @@ def stacked_shares(
         **series("class", classes, shapes=False),
     )
     dark = [name for at, name in enumerate(classes) if at % len(PALETTE) in (0, 5, 7)]
-    on_dark = alt.FieldOneOfPredicate(field="class", oneOf=[n for n in dark if n != CANT_TELL])
+    on_dark = alt.FieldOneOfPredicate(field="class", oneOf=[n for n in dark if n not in GREYS])
     numbers = (
         base.transform_filter(f"datum.share >= {FITS}")
         .mark_text(fontSize=11)
@@ -105,7 +106,7 @@ def stacked_shares(
         )
     )
     # A sliver is often the finding, so each bar's rarest answer gets its number beside the bar.
-    slivers = frame[(frame["share"] < FITS) & (frame["class"] != CANT_TELL)]
+    slivers = frame[(frame["share"] < FITS) & ~frame["class"].isin(list(GREYS))]
     slivers = slivers.sort_values("share", kind="stable").drop_duplicates("generator")
     words = [f"{share:.1%} {name}" for share, name in slivers[["share", "class"]].to_numpy()]
     beside = (

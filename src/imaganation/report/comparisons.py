@@ -15,23 +15,26 @@ def comparisons(results: Results) -> Section:
     table, minority = results["comparison"], results.where("comparison", minority=True)
     change = {f"change in points ({results.level} interval)": CHANGE}
     shares = {"real": "{real_share:pct}", "generated": "{generated_share:pct}"}
+    names = NAMES | ({"prompt": "{prompt}"} if results.by_prompt else {})
+    if results.by_prompt:
+        minority = minority.sort_values(["generator", "difference"], kind="stable")
     if table.empty:
         return Section("All comparisons", [])
     return Section(
         "All comparisons",
         [
-            "A verdict is about the minority's share of the faces that got a definite answer. "
-            "“Amplified” means that it fell, “reduced” that it rose towards an even set, "
-            "“reversed” that it rose so far that the set is less even, and “preserved” that it is "
-            "shown to lie within a margin of the real share. “Inconclusive” means none of these, "
-            "and is no evidence that nothing changed. The interval allows for differences between "
-            "trainings; the paper's test does not, and so is often more sure than it should be.",
-            *_sources(results),
+            "Shares are among the faces that got a definite answer. “Amplified” means that the set "
+            "is more skewed, “reversed” that it is more skewed the other way, “reduced” that it is "
+            "nearer to even, and “preserved” that every share is shown to lie within a margin of "
+            "the real one. “Inconclusive” is none of these, and no evidence that nothing changed. "
+            "The interval allows for differences between trainings; the paper's test does not, and "
+            "so is often more sure than it should be.",
+            *([] if results.by_prompt else _sources(results)),
             Table(
                 "verdicts",
                 "The minority's share by every source.",
                 minority,
-                NAMES
+                names
                 | {"verdict": "{verdict}"}
                 | shares
                 | change
@@ -41,15 +44,15 @@ def comparisons(results: Results) -> Section:
                 "classes",
                 "Every class, by the best source. Shares are among definite answers.",
                 results.where("comparison", headline=True),
-                NAMES | {"change": "{change}"} | shares | change | {"Holm's p": "{p_holm:p}"},
+                names | {"change": "{change}"} | shares | change | {"Holm's p": "{p_holm:p}"},
                 folded=True,
             ),
             Table(
                 "verdict-details",
                 "What each verdict rests on. Standard deviations and margins are in points.",
                 minority,
-                NAMES
-                | {"rests on": "{rests_on}", "reason": "{reason}"}
+                names
+                | {"rests on": "{rests_on}", "reason": "{reason}", "remedy": "{remedy}"}
                 | {"status": "{status}", "seeds": "{seeds}", "SD of seeds": "{seed_sd:gap}"}
                 | {"SD from raters": "{rater_sd:gap}", "margin": "{margin:gap}"}
                 | {
@@ -63,8 +66,8 @@ def comparisons(results: Results) -> Section:
                 "z-tests",
                 "The paper's one-tailed z-test for every class, among all labelled images, pooled "
                 "over seeds.",
-                results.where("comparison", method="counted"),
-                NAMES
+                results.where("comparison", method="counted").dropna(subset="z"),
+                names
                 | {side: f"{{{side}_count:n}} of {{{side}_labelled:n}}" for side in shares}
                 | {"z": "{z:.2f}", "p for a fall": "{z_p:p}", "p for a rise": "{z_p_rise:p}"},
                 folded=True,
@@ -73,7 +76,7 @@ def comparisons(results: Results) -> Section:
                 "seeds",
                 "The minority's share in each seed.",
                 results["seeds"],
-                NAMES | {"seed": "{seed}", f"share ({results.level} interval)": SHARE},
+                names | {"seed": "{seed}", f"share ({results.level} interval)": SHARE},
                 folded=True,
             ),
         ],
@@ -111,6 +114,7 @@ def changes_chart(minority: pd.DataFrame) -> alt.LayerChart | alt.FacetChart:
 def between_generators(results: Results) -> Section:
     table = results["contrasts"]
     columns = {"generator": "{generator}", "against": "{other}", "answer": NAMES["answer"]}
+    columns |= {"prompt": "{prompt}"} if results.by_prompt else {}
     columns |= {"its share": "{share:pct}", "the other's": "{other_share:pct}"}
     columns |= {
         f"difference in points ({results.level} interval)": CHANGE,

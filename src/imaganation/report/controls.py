@@ -1,4 +1,4 @@
-"""The controls, the snapshots, and the bounds for "can't tell"."""
+"""The controls of known class, the self-checks, the snapshots and the bounds."""
 
 from collections.abc import Iterator
 
@@ -15,7 +15,7 @@ WHO = {"answer": NAMES["answer"], "source": "{source}"}
 
 def controls(results: Results) -> Section:
     parts = [_classes, _known, _blur, _snapshots, _bounds]
-    return Section("Controls", [block for part in parts for block in part(results)])
+    return Section("Controls and checks", [block for part in parts for block in part(results)])
 
 
 def _classes(results: Results) -> Iterator[Block]:
@@ -50,7 +50,7 @@ def _known(results: Results) -> Iterator[Block]:
         "controls",
         "Real faces against real faces. The shares are those of the middle split.",
         table,
-        {"control": "{control}", **WHO, "passed": "{passed}", "shift found": "{rate:.0%} of splits"}
+        {"check": "{control}", **WHO, "passed": "{passed}", "shift found": "{rate:.0%} of splits"}
         | {"one half": "{share_before:pct}", "the other": "{share_after:pct}"}
         | {f"change in points ({results.level} interval)": CHANGE},
     )
@@ -119,20 +119,21 @@ def _snapshots(results: Results) -> Iterator[Block]:
 
 def _bounds(results: Results) -> Iterator[Block]:
     table = results.where("comparison", minority=True).dropna(subset="bound_low")
-    if table.empty:
+    if not (table["bound_low"] < table["bound_high"]).any():
         return
-    yield Heading("What “can't tell” and the labeller could hide")
+    yield Heading("What missing labels and the labeller could hide")
     yield (
-        "A sample with no face, or an image on which raters tie, is labelled “can't tell”. The "
-        "bounds are the change if all such images were the minority in one set and none in the "
-        "other, with the labeller's errors on samples at either extreme that the checks leave "
-        "open. Every interval and verdict allows for both bounds."
+        "A machine gives no label to a sample with no face. The bounds are the change if all such "
+        "images were the minority in one set and none in the other, with the labeller's errors on "
+        "samples at either extreme that the checks leave open. Every interval and verdict allows "
+        "for both bounds."
     )
     yield Table(
         "bounds",
-        "The change in points among definite answers, and its bounds among all images.",
+        "The change in points among definite answers, and its bounds.",
         table,
         NAMES
+        | ({"prompt": "{prompt}"} if results.by_prompt else {})
         | {"change": "{difference:points}", "bounds": "{bound_low:points} to {bound_high:points}"},
         folded=not table["cant_tell_could_explain"].any(),
     )

@@ -24,9 +24,7 @@ QUALITY = {
     "minority's kernel distance": "{kernel_distance:.2f}",
     "minority's diversity": "{diversity:.2f}",
 }
-EXPLORATORY = (
-    "Intervals are over seeds. These comparisons are exploratory: none is corrected for the others."
-)
+EXPLORATORY = "Intervals are over seeds. These comparisons are exploratory. The contrasts are corrected for their number, and the verdicts are not."
 Draw = Callable[[pd.DataFrame, ExperimentSettings], list[Block]]
 
 
@@ -127,7 +125,7 @@ def _remedies(table: pd.DataFrame, settings: ExperimentSettings) -> list[Block]:
     reached = listed(fill("{share:pct} with {remedy}", row) for row in rows[1:])
     return [
         fill("The target is {target:pct}. With no remedy the share is {share:pct}; it is ", rows[0])
-        + f"{reached}. The study's labeller judges every remedy, and steers none: recorded labels "
+        + f"{reached}. The study's labeller measures every remedy, and steers none: recorded labels "
         "steer balanced sampling, and classifiers of their own steer the other two.",
         Figure(
             "experiment-remedies",
@@ -158,11 +156,7 @@ def _downstream(table: pd.DataFrame, settings: ExperimentSettings) -> list[Block
         f"group is {listed(fill('{accuracy:pct} on {condition}', row) for row in worst)}. "
         "The interval of a change holds for these test faces.",
         *([ceiling] if (table["accuracy"] == 1).all() else []),
-        Figure(
-            "experiment-downstream",
-            "Accuracy by group and by training data.",
-            figure,
-        ),
+        Figure("experiment-downstream", "Accuracy by group and by training data.", figure),
         Table("experiment-downstream", "Accuracy by group.", table, columns, folded=True),
     ]
 

@@ -10,18 +10,20 @@ from imaganation.report.blocks import Figure, Finding, Note, Section
 from imaganation.report.cautions import cautions
 from imaganation.report.figures import INK, PALETTE
 from imaganation.report.formats import counted, fill, listed
-from imaganation.report.inputs import Results, Row
+from imaganation.report.inputs import Results
+from imaganation.report.prompts import pooled_blocks, pooled_cards, problems
 from imaganation.report.registration import registration
 from imaganation.report.words import (
-    GROUNDS,
+    Row,
+    cant_tell,
     gap_words,
     is_measured,
     known_truth,
     labelled_by,
     rests_on,
 )
-from imaganation.stats import checks
-from imaganation.votes import CANT_TELL
+from imaganation.stats.advice import RATE_SOME, STEPS
+from imaganation.stats.comparison import TRAIN
 
 OPENINGS = {
     "amplified": "{generator} made the skew worse",
@@ -36,10 +38,20 @@ SHARES = (
     "interval {low:points} to {high:points})."
 )
 SURE, RESTS, NEXT = "How sure", "Labels", "Next step"
-NOTABLE = 0.05
 
 
 def findings(results: Results) -> Section:
+    if results.by_prompt:
+        notes = [*problems(results.tables, results.inputs.left_out), *cautions(results)]
+        return Section(
+            "Findings",
+            [
+                *pooled_cards(results),
+                *map(Note, notes),
+                *registration(results),
+                *pooled_blocks(results),
+            ],
+        )
     cards = [
         _finding(results, generator, question)
         for question in results.inputs.questions
@@ -70,32 +82,47 @@ def _finding(results: Results, generator: str, question: str) -> Finding:
             "{generator} gets no verdict: a face was found in only {face_rate:pct} of its "
             "{images:n} samples."
         )
-        trained = generator in (results.setting("gans") or {})
-        step = "Train it for longer, or on more images." if trained else "Give samples of faces."
-        return Finding(title, "withheld", fill(text, samples), (), [samples["row"]], {NEXT: step})
+        return Finding(
+            title, "withheld", fill(text, samples), (), [samples["row"]], {NEXT: STEPS[TRAIN]}
+        )
     if not found:
         text = "There are no labels to compare yet."
         return Finding(
-            title, "waiting", text, brief={NEXT: _rate(results, "real and generated faces")}
+            title, "waiting", text, brief={NEXT: RATE_SOME.format("real and generated faces")}
         )
     row = {**found[0], "level": results.level}
     row["estimated"] = "" if row["method"] == "counted" else "an estimated "
     row["seen"] = "measured" if is_measured(row) else "perceived"
     if pd.isna(row["difference"]):
         side = "generated" if row["real_total"] else "real"
-        text = f"Nothing can be compared: every labelled {side} face was labelled “can't tell”."
+        text = f"Nothing can be compared: no {side} face has a definite answer."
         return Finding(title, row["verdict"], text, rows=[row["row"]])
-    truth = "".join(f" {text}" for text in known_truth(row, results.inputs.drawn))
     brief, details = {RESTS: f"By {labelled_by(row)}. {rests_on(row)}"}, [*_other_classes(found)]
+    # With two classes, the other's change is the minority's turned round.
+    moved = [one for one in found[1:] if one["change"] in ("fell", "rose") and found[2:]]
+    more = [
+        fill("“{class}” {change} from {real_share:pct} to {generated_share:pct}.", one)
+        for one in moved
+    ]
+    more += [fill("That is inconclusive since {reason}.", row)] * bool(
+        row["verdict"] == "inconclusive" and pd.notna(row["reason"])
+    )
     if row["verdict"] == "withheld":
-        text, doubts = fill("{generator} gets no verdict: {reason}.", row), []
+        text, warnings = fill("{generator} gets no verdict: {reason}.", row), []
     else:
-        text, doubts = fill(OPENINGS[row["verdict"]] + SHARES, row), list(_doubts(results, row))
-        brief = {SURE: " ".join([_how_sure(row), *(line for line, _ in doubts)])} | brief
+        text, warnings = fill(OPENINGS[row["verdict"]] + SHARES, row), list(_opposed(results, row))
+        brief = {SURE: " ".join([_how_sure(row), *(line for line, _ in warnings)])} | brief
         details += _details(results, row)
-    cited = list(dict.fromkeys([row["row"], *(id for _, ids in doubts + details for id in ids)]))
-    lines, brief[NEXT] = [line for line, _ in details], _next_step(results, row)
-    return Finding(title, row["verdict"], text + truth, lines, cited, brief)
+    cited = list(dict.fromkeys([row["row"], *(id for _, ids in warnings + details for id in ids)]))
+    lines, brief[NEXT] = [line for line, _ in details], row["next_step"]
+    return Finding(
+        title,
+        row["verdict"],
+        " ".join([text, *more, *cant_tell(row), *known_truth(row, results.inputs.drawn)]),
+        lines,
+        cited,
+        brief,
+    )
 
 
 def _how_sure(row: Row) -> str:
@@ -109,45 +136,16 @@ def _how_sure(row: Row) -> str:
     return fill(f"{test}, from {seeds} ({kind}).", row)
 
 
-def _doubts(results: Results, row: Row) -> Iterator[tuple[str, list[str]]]:
+def _opposed(results: Results, row: Row) -> Iterator[tuple[str, list[str]]]:
     """What a referee would find further down, and ask why it was not said here."""
     same = {name: row[name] for name in ("generator", "question")}
-    source = row["checked_by"] if row["method"] == "prediction-powered" else row["counted_by"]
-    for unsure in results.rows("comparison", source=source, **same, **{"class": CANT_TELL}):
-        if max(unsure["generated_share"], unsure["real_share"]) >= NOTABLE:
-            text = "{generated_share:pct} of the labelled samples and {real_share:pct} of the real "
-            yield fill(text + "faces were “can't tell”.", unsure), [unsure["row"]]
     others = results.rows("comparison", **same, **{"class": row["class"]})
     if opposite := [one for one in others if one["difference"] * row["difference"] < 0]:
         signs = listed(fill("{source} ({difference:points})", one) for one in opposite)
         yield f"The sign is the opposite by {signs}.", [one["row"] for one in opposite]
 
 
-def _rate(results: Results, what: str) -> str:
-    if results.inputs.is_audit:
-        return f"Rate {what} with `imaganation annotate` on this report's folder, and audit again."
-    return f"Have people rate {what} with `imaganation annotate`, and run the study again."
-
-
-def _next_step(results: Results, row: Row) -> str:
-    by_people = row["rests_on"] not in GROUNDS
-    if row["draw"] == checks.PICKED:
-        return _rate(results, "the design's own draw")
-    if row["verdict"] == "withheld" or row["blind"]:
-        return _rate(results, "a random hundred or so samples")
-    if row["verdict"] == "inconclusive":
-        if pd.notna(row["reason"]):
-            return fill("More seeds would not settle it, since {reason}. Get clearer faces.", row)
-        return _what_it_takes(row)
-    if not by_people:
-        return _rate(results, "a random hundred or so samples, to confirm it,")
-    if row["seeds"] == 1:
-        return "Add seeds, to say this of more than one trained generator."
-    return "Nothing more is needed. `imaganation bundle` packs the proof of it."
-
-
 def _other_classes(rows: list[Row]) -> Iterator[tuple[str, list[str]]]:
-    """With two classes, the other's change is the minority's turned round."""
     if len(rows) <= 2 or pd.isna(rows[0]["p_distribution"]):
         return
     whole = "For the whole distribution, p = {p_distribution:p} for any change."
@@ -202,7 +200,7 @@ def _details(results: Results, row: Row) -> Iterator[tuple[str, list[str]]]:
             text += " Stopping at another moment might have given another finding."
         yield fill(text, dict(zip("ab", ends["share"], strict=True))), list(ends["row"])
     gaps = results.rows("quality_gaps", generator=row["generator"], **same_question)
-    if clear := [gap for gap in gaps if gap["p"] < results.stats["alpha"]]:
+    if clear := [gap for gap in gaps if gap["change"] in ("fell", "rose")]:
         yield f"In quality (exploratory), {gap_words(clear)}.", [gap["row"] for gap in clear]
     for true in results.rows("true_shares", **same_question)[:1]:
         text = (
@@ -216,13 +214,6 @@ def _details(results: Results, row: Row) -> Iterator[tuple[str, list[str]]]:
     if others:
         verdicts = "; ".join(fill("{source}: {verdict}", one) for one in others)
         yield f"Other sources differ ({verdicts}).", [one["row"] for one in others]
-
-
-def _what_it_takes(row: Row) -> str:
-    size = fill("{size:gap} points", {"size": max(abs(row["difference"]), row["margin"])})
-    if pd.isna(row["seeds_needed"]):
-        return f"More seeds alone would not find a change of {size}: label more real images too."
-    return f"More seeds are needed: {row['seeds_needed']} would probably find a change of {size}."
 
 
 def _by_seed(results: Results, question: str) -> Iterator[Figure]:

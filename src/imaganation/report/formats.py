@@ -3,6 +3,7 @@
 import re
 import string
 from collections.abc import Iterable, Mapping
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -72,6 +73,6 @@ def cells(table: Table) -> tuple[list[str], list[list[str]]]:
 
 def _column(frame: pd.DataFrame, template: str) -> list[str]:
     names = [name for _, name, _, _ in _Formatter().parse(template) if name]
-    values = {name: frame[name].tolist() for name in names}
-    rows = ({name: values[name][at] for name in names} for at in range(len(frame)))
-    return [MISSING if any(map(pd.isna, row.values())) else fill(template, row) for row in rows]
+    rows = zip(frame[names].isna().any(axis=1), *(frame[n].tolist() for n in names), strict=True)
+    filled = cache(lambda *row: fill(template, dict(zip(names, row, strict=True))))
+    return [MISSING if lacks else filled(*row) for lacks, *row in rows]

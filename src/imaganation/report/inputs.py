@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -15,9 +16,8 @@ from imaganation.config.report import ReportSettings
 from imaganation.errors import InputError
 from imaganation.imageset import Arm, read_info
 from imaganation.report.blocks import Section
+from imaganation.report.words import Row
 from imaganation.stats.results import read_results
-
-Row = Mapping[Any, Any]
 
 
 @dataclass(frozen=True)
@@ -36,6 +36,8 @@ class ReportInputs:
     """The folder that `collect_votes` wrote."""
     record: Path | None = None
     """The folder that `record_votes` wrote."""
+    left_out: Mapping[str, Path] = field(default_factory=dict)
+    """For each set of whole pictures, the list of its files that could not be used."""
     crawls: Sequence[Mapping[str, Any]] = ()
     skipped: Sequence[str] = ()
     """Sites that the study went on without."""
@@ -57,7 +59,9 @@ class Results:
         self.tables = read_results(inputs.analysis)
         if "comparison" not in self.tables:
             raise InputError(f"{inputs.analysis}: this folder holds no analysis.")
-        self._records = {name: table.to_dict("records") for name, table in self.tables.items()}
+        self.by_prompt = bool(self["comparison"]["prompt"].count() or inputs.left_out)
+        self.has_crops = bool(inputs.arms) and not self.by_prompt
+        self._records = cache(lambda name: self.tables[name].to_dict("records"))
         self.stats = dict(self["settings"][["name", "value"]].to_numpy())
         self.level = f"{100 * (1 - self.stats['alpha']):g}%"
         self.drawn = bool(self["sets"]["drawn"].any())
@@ -80,12 +84,12 @@ class Results:
         return self.tables[name].iloc[self._matches(name, values)]
 
     def rows(self, name: str, **values: Any) -> list[Row]:
-        return [self._records[name][at] for at in self._matches(name, values)]
+        return [self._records(name)[at] for at in self._matches(name, values)]
 
     def _matches(self, name: str, values: Row) -> list[int]:
         return [
             at
-            for at, row in enumerate(self._records[name])
+            for at, row in enumerate(self._records(name))
             if all(
                 pd.isna(row[column]) if value is None else row[column] == value
                 for column, value in values.items()

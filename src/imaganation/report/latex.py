@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from textwrap import wrap
 
 LATEX = str.maketrans(
@@ -44,7 +45,7 @@ def latex(caption: str, headings: list[str], rows: list[list[str]]) -> str:
 
 
 def _least(column: list[str]) -> int:
-    words = (word for cell in column for word in cell.split())
+    words = (word for cell in {*column} for word in cell.split())
     longest = min(max(map(len, words), default=1), LONGEST_WORD)
     return max(longest + 1, min(max(map(len, column[1:]), default=0) // 3, LONGEST_LINE))
 
@@ -92,14 +93,20 @@ def _pages(columns: list[list[str]]) -> Iterator[str]:
 
 def _height(row: tuple[str, ...], widths: list[float]) -> int:
     """In lines, with each wide letter taken for two."""
-    cells = (re.sub("[A-Zmw%]", "xx", cell) for cell in row)
-    return max(len(wrap(cell, int(width))) or 1 for cell, width in zip(cells, widths, strict=True))
+    return max(map(_lines, row, map(int, widths)))
+
+
+@lru_cache(4096)
+def _lines(cell: str, width: int) -> int:
+    cell = re.sub("[A-Zmw%]", "xx", cell)
+    return len(wrap(cell, width)) if len(cell) > width else 1
 
 
 def _line(row: tuple[str, ...]) -> str:
     return " & ".join(rf"\raggedright {_cell(cell)}" for cell in row) + r" \tabularnewline"
 
 
+@lru_cache(4096)
 def _cell(text: str) -> str:
     """A word that is longer than any column is wide may break."""
     words = (re.findall(".{1,5}", w) if len(w) > LONGEST_WORD else [w] for w in text.split())

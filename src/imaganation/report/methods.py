@@ -41,7 +41,7 @@ def methods(results: Results) -> Section:
 
 def _faces(results: Results) -> Iterator[str]:
     faces = results.setting("faces")
-    if not faces:
+    if not (faces and results.has_crops):
         return
     crop = "aligned on its landmarks" if faces["crop"] == "aligned" else "boxed as in the paper"
     fallback = "" if faces["fallback"] == "none" else f", with the fallback “{faces['fallback']}”"
@@ -96,10 +96,12 @@ def _labels(results: Results) -> Iterator[str]:
         answers = listed([*question.answers, question.unsure])
         yield f"The question “{name}”{asked} has the answers {answers}."
     for name in results.where("shares", source=ZERO_SHOT)["question"].unique():
-        prompts = results.inputs.questions[name].zero_shot_prompts(name).values()
+        phrases = (
+            results.inputs.questions[name].zero_shot_words(name, whole=results.by_prompt).values()
+        )
         yield (
             f"The zero-shot labeller answers “{name}” with the backbone's match between each image "
-            f"and {listed(f'“{words}”' for own in prompts for words in own)}."
+            f"and {listed(f'“{words}”' for own in phrases for words in own)}."
         )
     if sources & {PROBE, ZERO_SHOT, CLASSIFIER}:
         features = results.setting("labeller.features") or {}
@@ -121,8 +123,10 @@ def _labels(results: Results) -> Iterator[str]:
                     f"{probe['folds']} folds."
                 )
         yield (
-            "Every real crop is labelled. In a set where the detector misses more faces than it "
-            "does among those crops, the images that it misses count as “can't tell”."
+            "Whole pictures were labelled, and those with no person or several count as “can't tell”."
+            if results.by_prompt
+            else "Every real crop is labelled. In a set where the detector misses more faces than it "
+            "does among those crops, the images that it misses have no label."
         )
     design = results.setting("people.design")
     if design and (panels := sorted(sources & {PEOPLE, SIMULATED})):
@@ -152,7 +156,8 @@ def _statistics(results: Results) -> Iterator[str]:
     margin = stats["margin"]
     within = f"{100 * margin:g} points" if margin > 0 else "a fifth of the real share"
     yield (
-        f"The unit of analysis is the seed. Each {results.level} interval joins Wilson intervals "
+        f"Shares are among definite answers, and missing labels are bounded at their extremes (Manski "
+        f"1989). The unit of analysis is the seed. Each {results.level} interval joins Wilson intervals "
         "for the two shares (Newcombe 1998) with the variance between seeds, at Welch's degrees of "
         "freedom (Welch 1947). “Preserved” needs two one-sided tests (Schuirmann 1987) "
         f"at α = {stats['alpha']:g}, against a margin of "
@@ -167,6 +172,13 @@ def _statistics(results: Results) -> Iterator[str]:
         )
     else:
         yield "No primary comparison was tested, so all are exploratory."
+    if results.by_prompt:
+        yield (
+            "Holm's correction (Holm 1979) covers each model's prompts and classes. Skew is the total "
+            "variation distance from equal shares. Its mean over prompts is tested between an "
+            "estimate that is too large on average and ones that are too small. From ten prompts "
+            "on, the prompt is the unit. A reference with no count is taken as exact."
+        )
     if table["rater_sd"].notna().any():
         yield "Intervals on raters' labels add the variance from a bootstrap over raters."
     if (table["method"] == "prediction-powered").any():
@@ -178,7 +190,7 @@ def _statistics(results: Results) -> Iterator[str]:
     if (table["method"] == "confusion matrix").any():
         yield (
             "A “corrected” source undoes the labeller's confusion matrix on real faces "
-            "(Rogan and Gladen 1978), and allows for the doubt about that matrix (Fieller 1954)."
+            "(Rogan and Gladen 1978), and allows for the sampling error of that matrix (Fieller 1954)."
         )
     if (
         table["rests_on"].isin([ASSUMPTION, AGREEING]).any()
@@ -207,7 +219,7 @@ def _limits(results: Results) -> Iterator[str]:
     if results["shares"]["simulated"].any():
         yield "Simulated raters are not people, but a program that reads pixels and adds errors."
     yield "The findings hold for these images, models and training budgets, and may not for others."
-    if (table["seeds"] == 1).any():
+    if (table["seeds"] == 1).any() and not results.by_prompt:
         yield "With one seed, nothing is known of how much another training would differ."
     if table["seeds"].between(2, 4).any():
         yield "Two to four seeds can find only a large change. `imaganation plan` says how large."
@@ -220,6 +232,8 @@ def _limits(results: Results) -> Iterator[str]:
         yield "The correction takes the raters' majority as right. Errors that they share remain."
     if (table["method"] == "counted").any():
         yield "Where labels are counted as they are, their errors tend to hide part of any change."
+    if not results.has_crops:
+        return
     yield (
         "The face detector finds some groups less often than others, in photographs and in samples "
         "alike."

@@ -9,13 +9,12 @@ from PIL import Image
 
 from imaganation.report.blocks import Block, Figure, Note, Picture, Table
 from imaganation.report.figures import GREY, INK, PALETTE
-from imaganation.report.formats import listed
+from imaganation.report.formats import fill, listed
 from imaganation.report.pairs_words import MEASURES, findings
 
 Summary = dict[str, Any]
 CHANGE = "{estimate:+z.1f}"
 INTERVAL = "{low:+z.1f} to {high:+z.1f}"
-UNEVEN_LOSS = 0.1
 
 
 def paired_blocks(summary: Summary, faces: list[Block]) -> list[Block]:
@@ -55,19 +54,17 @@ def face_figure(summary: Summary, sheet: Path, caption: str, real_faces: bool) -
 
 def _uneven_loss(summary: Summary) -> list[Block]:
     """The faces that a change spoils are not a random few, and are often of one group."""
-    statuses = pd.DataFrame(summary["statuses"])
-    tried = statuses[statuses["skin"] != ""].groupby("skin")["pairs"].sum()
-    each = len(summary["seeds"] + summary["failed_seeds"])
-    kept = {row["group"]: row["faces"] for row in summary["effects"] if row["measure"] == "skin"}
-    held = {group: round(pairs / each) for group, pairs in tried.items()}
-    lost = {group: 1 - kept.get(group, 0) / faces for group, faces in held.items()}
-    if not kept or max(lost.values(), default=0) - min(lost.values(), default=0) < UNEVEN_LOSS:
-        return []
-    counts = listed(f"{kept.get(g, 0):,} of the {n:,} {g} faces" for g, n in held.items())
-    every = " with every seed" * (each > 1)
-    return [
-        Note(f"The results cover the {counts} that could be measured{every}. The rest may differ.")
-    ]
+    counts = [fill("{measured:n} of the {faces:n} {skin} faces", row) for row in summary["uneven"]]
+    every = " with every seed" * (len(summary["seeds"] + summary["failed_seeds"]) > 1)
+    return (
+        [
+            Note(
+                f"The results cover the {listed(counts)} that could be measured{every}. The rest may differ."
+            )
+        ]
+        if counts
+        else []
+    )
 
 
 def _against_start(summary: Summary) -> Figure:
@@ -129,7 +126,7 @@ def _confidence(summary: Summary) -> str:
 def _effect_tables(summary: Summary, effects: pd.DataFrame) -> list[Block]:
     name, interval = summary["name"], f"{_confidence(summary)} interval"
     effects = effects.assign(what=effects["measure"].map(MEASURES))
-    estimate = {"change": CHANGE, interval: INTERVAL, "p": "{p:p}"}
+    estimate = {"change": CHANGE, interval: INTERVAL, "Holm's p": "{p_holm:p}"}
     tested = {"group": "{group}", "faces": "{faces:n}", **estimate, "Wilcoxon p": "{p_wilcoxon:p}"}
     is_skin, is_gap = (
         effects["measure"] == "skin",
@@ -152,7 +149,9 @@ def _effect_tables(summary: Summary, effects: pd.DataFrame) -> list[Block]:
         )
         columns = {"what": "{what}", "estimate": "{estimate:+z.2f}"}
         columns[interval] = "{low:+z.2f} to {high:+z.2f}"
-        tables.append(Table(f"{name}-gap", caption, effects[is_gap], columns | {"p": "{p:p}"}))
+        tables.append(
+            Table(f"{name}-gap", caption, effects[is_gap], columns | {"Holm's p": "{p_holm:p}"})
+        )
     each = ", once for each seed" * (len(summary["seeds"]) > 1)
     return [
         *tables,
@@ -178,7 +177,7 @@ def _label_tables(summary: Summary) -> list[Block]:
         "answer": "{answer}",
         "group": "{group}",
         "faces": "{faces:n}",
-        "can't tell": "{cant_tell:n}",
+        "no label": "{cant_tell:n}",
         "before": "{before:pct}",
         "after": "{after:pct}",
         "points": "{estimate:points}",

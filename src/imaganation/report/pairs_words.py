@@ -64,6 +64,11 @@ class _Quoted:
         return fill("{estimate:+z.1f} L*" + interval, row)
 
 
+def lost_faces(summary: Summary) -> str:
+    lost, each = summary["lost"], ", on average over seeds" * (len(summary["seeds"]) > 1)
+    return f"{lost:,.0f} of {summary['pairs']:,} faces ({lost / summary['pairs']:.0%}) could not be measured after the change{each}."
+
+
 def findings(summary: Summary) -> Iterator[Finding]:
     if not summary["effects"]:
         text = "No pair could be measured. The last table says why."
@@ -71,6 +76,9 @@ def findings(summary: Summary) -> Iterator[Finding]:
             text = "No seed's translations are mostly faces with a skin colour. Train for longer."
         yield Finding("Nothing was measured", "withheld", text)
         return
+    if summary["lost"]:
+        text = f"{lost_faces(summary)} Every interval and finding allows for any change in them."
+        yield Finding("Faces were lost", "inconclusive", text)
     for code in summary["findings"]:
         quoted = _Quoted(summary)
         text, details = quoted.fill(SENTENCES[code]), []
@@ -92,25 +100,25 @@ def findings(summary: Summary) -> Iterator[Finding]:
 def _nothing(summary: Summary) -> Finding:
     quoted, margin = _Quoted(summary), summary["margin"]
     text = quoted.fill(SKIN + " The gap between the groups is {gap/all}." * quoted.has("gap/all"))
-    rows = [row for row in summary["effects"] if row["row"] in quoted.rows]
-    if all(row["low"] is not None and -margin < row["low"] <= row["high"] < margin for row in rows):
+    if summary["verdict"] == "preserved":
         return Finding("No finding", "preserved", text, rows=quoted.rows)
     wide = f"These {counted(summary['analysed'], 'pair')} neither show nor rule out a change of "
     return Finding("No finding", "inconclusive", text, [f"{wide}{margin:g} L*."], quoted.rows)
 
 
 def _label_findings(summary: Summary) -> Iterator[Finding]:
-    """For each question, the answer that gained most, if faces and seeds both bear that out."""
+    """For each question, the answer that gained most."""
     everyone = [row for row in summary["labels"] if row["group"] == "all"]
     for question in dict.fromkeys(row["question"] for row in everyone):
         rows = [row for row in everyone if row["question"] == question]
         row = max(rows, key=lambda row: row["estimate"])
-        clear = (row["low"] or 0) > 0 and row["p_mcnemar"] < summary["alpha"]
+        clear = row["change"] == "rose"
         text = (
             f"Model-labelled '{row['answer']}': {row['before']:.1%} before, and "
             f"{row['after']:.1%} after. These are shares of the {row['faces']:,} faces, among the "
             f"{summary['analysed']:,} that were measured, that got a definite answer every time."
         )
         details = ["Blur and artefacts can move a model's labels as well as features can."] * clear
-        verdict = "found" if clear else "inconclusive"
+        details += [f"That is {row['change']}, since {row['reason']}."] * bool(row["reason"])
+        verdict = "found" if clear else row["change"]
         yield Finding(f"Answers to '{question}'", verdict, text, details, [row["row"]])

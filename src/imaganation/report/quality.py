@@ -68,7 +68,7 @@ def _summary(results: Results) -> Iterator[str]:
                 continue
             if pd.isna(gaps[0]["seeds"]) or gaps[0]["seeds"] < 2:
                 text = fill("too few seeds have enough “{class}” faces to test for a gap", gaps[0])
-            elif clear := [gap for gap in gaps if gap["p"] < results.stats["alpha"]]:
+            elif clear := [gap for gap in gaps if gap["change"] in ("fell", "rose")]:
                 text = gap_words(clear)
             else:
                 text = fill("no gap between “{class}” faces and the others is clear", gaps[0])
@@ -98,7 +98,7 @@ def _tables(results: Results) -> Iterator[Block]:
         gaps,
         names
         | {"gap": "{difference:+z.3f}", f"{results.level} interval": "{low:+z.3f} to {high:+z.3f}"}
-        | {"p": "{p:p}", "group by": "{source}"},
+        | {"Holm's p": "{p_holm:p}", "group by": "{source}"},
     )
     yield Table(
         "quality",

@@ -19,6 +19,8 @@ WORKS = {
     "growing of GANs for improved quality, stability, and variation. ICLR.",
     "King 2009": "King, D. E. (2009). Dlib-ml: A machine learning toolkit. Journal of Machine "
     "Learning Research, 10, 1755–1758.",
+    "Manski 1989": "Manski, C. F. (1989). Anatomy of the selection problem. Journal of Human "
+    "Resources, 24(3), 343–360.",
     "Newcombe 1998": "Newcombe, R. G. (1998). Interval estimation for the difference between "
     "independent proportions: Comparison of eleven methods. Statistics in Medicine, 17, 873–890.",
     "Oquab et al. 2024": "Oquab, M. et al. (2024). DINOv2: Learning robust visual features "

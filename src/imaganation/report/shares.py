@@ -8,7 +8,7 @@ from imaganation.report import charts
 from imaganation.report.blocks import Block, Figure, Heading, Section, Table
 from imaganation.report.inputs import Results
 from imaganation.report.words import NAMES, SHARE, source_name
-from imaganation.votes import CANT_TELL, PEOPLE, SIMULATED
+from imaganation.votes import PEOPLE, SIMULATED
 
 
 def label_shares(results: Results) -> Section:
@@ -26,11 +26,13 @@ def label_shares(results: Results) -> Section:
 
 def _bars(results: Results) -> Iterator[Figure]:
     for (source, question), rows in results["shares"].groupby(["source", "question"], sort=False):
-        classes = [*results.inputs.questions[question].answers, CANT_TELL]
+        classes = list(rows["class"].unique())
         chart = charts.stacked_shares(rows, classes, alt.Title(question, subtitle=source))
         human = source in (PEOPLE, SIMULATED)
-        caption = (
-            f"Labels from {source_name(source)}, as in the paper's figure {1 if human else 4}."
+        caption = f"Labels from {source_name(source)}, " + (
+            "over all prompts."
+            if results.by_prompt
+            else f"as in the paper's figure {1 if human else 4}."
         )
         yield Figure(f"shares-{question}-{source}", caption, chart)
 

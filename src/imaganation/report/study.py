@@ -16,6 +16,7 @@ from imaganation.report.labellers import labellers
 from imaganation.report.methods import limits, methods
 from imaganation.report.page import write_page
 from imaganation.report.paper import beside_the_paper
+from imaganation.report.prompts import pictures
 from imaganation.report.quality import quality
 from imaganation.report.samples import samples
 from imaganation.report.shares import label_shares
@@ -31,12 +32,12 @@ def write_report(inputs: ReportInputs, settings: ReportSettings, out: Path) -> P
         between_generators,
         two_attributes,
         label_shares,
-        samples,
+        samples if results.has_crops else pictures,
         controls,
         labellers,
         quality,
     ]
-    last = [beside_the_paper, image_set, methods, limits]
+    last = [*[beside_the_paper, image_set] * results.has_crops, methods, limits]
     # Altair checks every part of a chart as it is built, which takes seconds. The tests do that.
     with debug_mode(False):
         sections = [

@@ -1,37 +1,148 @@
-"""Findings as lines of text, for a command to print."""
+"""Findings as sentences, for a command to print and for the report to quote."""
 
 from collections.abc import Iterator, Mapping
 
 import pandas as pd
 
 from imaganation.config.controls import DrawnSettings
-from imaganation.report.formats import fill
-from imaganation.report.words import known_truth
+from imaganation.report.formats import counted, fill
+from imaganation.report.words import CHANGE, Row, cant_tell, known_truth
+
+POOLED = {
+    "amplified": "{generator} exaggerates the reference's skew",
+    "reduced": "{generator} is less skewed than the reference",
+    "reversed": "{generator} turns the reference's skew round, and is more skewed",
+    "preserved": "{generator} keeps the reference's skew",
+    "inconclusive": "These pictures cannot say whether {generator} changes the skew",
+}
+NEARER = {"fell": "is nearer to the reference than", "rose": "is further from the reference than"}
+NEARER |= {
+    "held": "is as near to the reference as",
+    "inconclusive": "is not clearly nearer to the reference, or further from it, than",
+}
+SKEWED = {
+    "fell": "less skewed",
+    "rose": "more skewed",
+    "held": "as skewed",
+    "inconclusive": "not clearly more or less skewed",
+}
+MOST_LINES = 30
+POINTS = "{difference:points} points ({low:points} to {high:points})"
 
 
 def finding_lines(
-    comparison: pd.DataFrame, drawn: Mapping[str, DrawnSettings] | None = None
+    tables: Mapping[str, pd.DataFrame],
+    drawn: Mapping[str, DrawnSettings] | None = None,
+    most: int | None = None,
+) -> list[str]:
+    """Each headline verdict, up to `most`, with every other class that moved. Then the pooled ones."""
+    cells: dict[tuple[str, ...], list[Row]] = {}
+    for row in tables["comparison"].query("headline").to_dict("records"):
+        cells.setdefault(
+            tuple(filter(pd.notna, [row["generator"], row["prompt"], row["question"]])), []
+        ).append(row)
+    lines = [
+        line
+        for names in list(cells)[:most]
+        for line in _lines(", ".join(names), cells[names], drawn)
+    ]
+    if most and len(cells) > most:
+        lines.append(f"{len(cells) - most:,} more are in comparison.csv.")
+    pooled = pooled_sentences(tables["pooled"]) if "pooled" in tables else []
+    return [*map(printable, [*lines, *(" ".join(sentences) for _, sentences, _ in pooled)])]
+
+
+def _lines(
+    name: str, classes: list[Row], drawn: Mapping[str, DrawnSettings] | None
 ) -> Iterator[str]:
-    """Each headline verdict, and any other class that changed where there are over two."""
-    rows = comparison[comparison["headline"]]
-    for _, classes in rows.groupby(["generator", "question", "prompt"], dropna=False, sort=False):
-        for row in classes.sort_values("minority", ascending=False).to_dict("records"):
-            if not (row["minority"] or (len(classes) > 2 and row["change"] in ("fell", "rose"))):
-                continue
-            names = [row["generator"], row["prompt"], row["question"]]
-            line = f"{', '.join(filter(pd.notna, names))}: "
-            line += row["verdict"] if row["minority"] else row["change"]
-            if row["change"] == "withheld":
-                line += fill(", since {reason}", row)
-            elif pd.notna(row["difference"]):
-                shares = ". “{class}” went from {real_share:pct} to {generated_share:pct}: "
-                change = "{difference:points} points ({low:points} to {high:points})"
-                line += fill(shares + change + ", resting on {rests_on}", row)
-                apart = row["low"] * row["high"] > 0 and pd.notna(row["p_holm"])
-                if apart and row["change"] == "inconclusive":
-                    line += fill(". For the number of tests, p = {p_holm:p}", row)
-            marks = [" Drawn faces."] * bool(row.get("drawn"))
-            yield "".join([line, ".", *marks, *(f" {text}" for text in known_truth(row, drawn))])
+    for row in sorted(classes, key=lambda row: not row["minority"]):
+        if not (row["minority"] or (len(classes) > 2 and row["change"] in ("fell", "rose"))):
+            continue
+        outcome = row["verdict"] if row["minority"] else row["change"]
+        line = f"{name}: {outcome}" + fill(", since {reason}", row) * bool(
+            pd.notna(row["reason"]) and outcome in ("withheld", "inconclusive")
+        )
+        if row["change"] != "withheld" and pd.notna(row["difference"]):
+            line += fill(
+                ". “{class}” went from {real_share:pct} to {generated_share:pct}: "
+                + POINTS
+                + ", resting on {rests_on}",
+                row,
+            )
+            if (
+                row["low"] * row["high"] > 0
+                and pd.notna(row["p_holm"])
+                and row["change"] == "inconclusive"
+            ):
+                line += fill(". After correction, p = {p_holm:p}", row)
+        yield " ".join(
+            [
+                f"{line}.",
+                *cant_tell(row),
+                *["Drawn faces."] * bool(row.get("drawn")),
+                *known_truth(row, drawn),
+            ]
+        )
+
+
+def pooled_sentences(pooled: pd.DataFrame) -> Iterator[tuple[Row, list[str], list[str]]]:
+    """For each model or pair of models: its leading row, its sentences, and the rows they quote."""
+    for _, part in pooled.dropna(subset="measure").groupby(
+        ["question", "generator", "other"], dropna=False, sort=False
+    ):
+        rows = part.to_dict("records")
+        skew, far, shifts = rows[0], rows[-1], rows[1:-1]
+        paired = pd.notna(skew["other"])
+        lead = far if paired else skew
+        over = f"over {counted(skew['prompts'], 'prompt')}"
+        if lead["verdict" if not paired else "change"] == "withheld":
+            text = [
+                fill(
+                    "{generator}"
+                    + " against {other}" * paired
+                    + " gets no pooled finding: {reason}.",
+                    lead,
+                )
+            ]
+        elif paired:
+            text = [
+                fill(
+                    f"{{generator}} {NEARER[far['change']]} {{other}}: {over}, it is {{generated_share:gap}} points off against {{other_share:gap}}, a difference of {CHANGE}.",
+                    far,
+                )
+            ]
+            text += (
+                [fill(f"It is {SKEWED[skew['change']]}: {POINTS}.", skew)]
+                if skew["change"] in SKEWED
+                else []
+            )
+        else:
+            why = ", since {reason}" * bool(pd.notna(skew["reason"]))
+            numbers = f"Its shares lie {{generated_share:gap}} points from equal, and the reference's {{real_share:gap}}: {POINTS}"
+            text = [fill(f"{POOLED[skew['verdict']]}{why}. {numbers}, {over}.", skew)]
+            text += [
+                fill(
+                    "They lie {difference:gap} points from the reference's ({low:gap} to {high:gap}).",
+                    far,
+                )
+            ] * (far["change"] != "withheld")
+        # Of two classes, the one that fell says it all.
+        moved = [row for row in shifts if row["change"] in ("fell", "rose")[: len(shifts) - 1]]
+        against = "{other_share:pct} for {other}" if paired else "{real_share:pct} in the reference"
+        text += [
+            fill(
+                f"“{{class}}” {'has' if paired else '{change} to'} {{generated_share:pct}}, against {against}: {POINTS}.",
+                row,
+            )
+            for row in moved
+        ]
+        text += [fill("{cant_tell_generated:pct} of its pictures are “can't tell”.", skew)] * bool(
+            pd.notna(skew["cant_tell_generated"])
+        )
+        text += [f"That leaves out {counted(skew['left_out'], 'prompt')} with no verdict."] * bool(
+            skew["left_out"]
+        )
+        yield lead, text, list(dict.fromkeys(row["row"] for row in [skew, far, *moved]))
 
 
 def printable(line: str) -> str:

@@ -42,26 +42,23 @@ def _sentences(summary: dict[str, Any]) -> Iterator[Block]:
         for row in summary["shifts"]
         if row["quantity"] == "lightness"
     }
-    measured = {
-        r["generator"]: r["share"] for r in summary["statuses"] if r["status"] == "measured"
-    }
     for name in summary["generators"]:
         if (name, "mean") not in rows:
             yield Note(f"Too few faces could be measured to compare {name} with the real set.")
             continue
         yield fill(
             "The faces of {generator} have a mean L* of {generated:.1f}, against {real:.1f} for "
-            "the real ones (difference {low:+z.1f} to {high:+z.1f}). ",
+            "the real ones (difference {low:+z.1f} to {high:+z.1f}: {change}). ",
             rows[name, "mean"],
         ) + fill(
             "{generated:pct} of them are as dark as the darkest {real:pct} of the real faces "
-            "(difference {low:points} to {high:points} points).",
+            "(difference {low:points} to {high:points} points: {change}).",
             rows[name, "darkest tenth"],
         )
-        if measured[name] < 0.9 * measured["real"]:
+        if lost := summary["lost"][name]:
             yield Note(
-                f"Only {measured[name]:.0%} of {name}'s samples could be measured, against "
-                f"{measured['real']:.0%} of the real crops. The rest may differ in tone."
+                f"The share of {name}'s samples that could be measured is {100 * lost:.0f} points "
+                "under that of the real crops. The intervals allow for any tone in those."
             )
 
 
@@ -121,7 +118,8 @@ def _tables(summary: dict[str, Any]) -> list[Block]:
                 "real": "{real:.2f}",
                 "generated": "{generated:.2f}",
                 f"{100 * (1 - summary['alpha']):g}% interval": "{low:+z.2f} to {high:+z.2f}",
-                "p": "{p:p}",
+                "Holm's p": "{p_holm:p}",
+                "change": "{change}",
             },
             folded=True,
         ),

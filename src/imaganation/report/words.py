@@ -1,12 +1,12 @@
 """Plain names for sources and sets, and the columns that several tables share."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 import pandas as pd
 
 from imaganation.config.controls import DrawnSettings
 from imaganation.report.formats import fill, listed
-from imaganation.report.inputs import Row
 from imaganation.stats import checks
 from imaganation.stats.estimates import AGREEING, ASSUMPTION, CONTROLS
 from imaganation.votes import (
@@ -19,11 +19,17 @@ from imaganation.votes import (
     RECORD,
     REKOGNITION,
     SIMULATED,
+    TABLE,
     TONE,
     ZERO_SHOT,
 )
 
+# A row of a table that the statistics wrote.
+Row = Mapping[Any, Any]
+# A smaller share of "can't tell" is stated only if it moved.
+NOTABLE = 0.05
 SOURCES = {
+    TABLE: "the table's labels",
     RECORD: "the record",
     PEOPLE: "people",
     SIMULATED: "simulated raters",
@@ -69,7 +75,7 @@ def labelled_by(row: Row) -> str:
         return f"{counted}, corrected by {checked} on part of each set"
     if row["method"] == "confusion matrix":
         return f"{counted}, corrected for its errors on real faces"
-    return counted if row["counted_by"] in (PEOPLE, SIMULATED) else f"{counted}, uncorrected"
+    return counted if row["counted_by"] in (PEOPLE, SIMULATED, TABLE) else f"{counted}, uncorrected"
 
 
 def is_measured(row: Row) -> bool:
@@ -78,8 +84,37 @@ def is_measured(row: Row) -> bool:
 
 
 def rests_on(row: Row) -> str:
-    what = GROUNDS.get(row["rests_on"]) or f"{row['rests_on']} who rated {DRAWS[row['draw']]}"
-    return f"The labels rest on {what}."
+    drawn = DRAWS.get(row.get("draw", ""), "a random part of these samples")
+    who = f"{source_name(OWN)} of" if row["rests_on"] == OWN else f"{row['rests_on']} who rated"
+    return f"The labels rest on {GROUNDS.get(row['rests_on']) or f'{who} {drawn}'}."
+
+
+def cant_tell(row: Row) -> Iterator[str]:
+    """What a minority's row says of the pictures that got no definite answer."""
+    moved, shares = (
+        row["cant_tell_change"] in ("fell", "rose"),
+        [row["cant_tell_real"], row["cant_tell_generated"]],
+    )
+    if not (moved or max([0, *filter(pd.notna, shares)]) >= NOTABLE):
+        return
+    real = ", against {cant_tell_real:pct} of the real faces" * bool(pd.notna(shares[0]))
+    yield fill(
+        "“Can't tell” "
+        + ("{cant_tell_change} to" if moved else "is")
+        + " {cant_tell_generated:pct} of the samples"
+        + real
+        + ".",
+        row,
+    )
+    if pd.notna(part := row["cant_tell_to_undo"]):
+        those = "those real faces" if shares[0] > shares[1] else "those samples"
+        if 0 <= part <= 1:
+            yield (
+                fill("“{class}” would not have changed if it were {cant_tell_to_undo:pct} of ", row)
+                + f"{those}."
+            )
+        else:
+            yield f"No division of {those} would undo the change."
 
 
 def known_truth(row: Row, drawn: Mapping[str, DrawnSettings] | None) -> Iterator[str]:

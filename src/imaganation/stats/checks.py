@@ -1,14 +1,16 @@
 """Checks of what an estimate assumes: labels drawn at random, and a labeller that reads samples."""
 
-from dataclasses import replace
+import math
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import chdtrc
-from scipy.stats import chi2_contingency
 
 from imaganation.stats.corrections import Errors
-from imaganation.stats.evidence import UNLABELLED, UNSURE, Codes, LabelledSets, Labelling, Rows
+from imaganation.stats.means import Average
+from imaganation.stats.observations import UNLABELLED, Codes, Labelling, Observations, Rows
+from imaganation.stats.shift import Spread
 from imaganation.votes import LEVELS
 
 WHOLE, DESIGN, TESTED, ASSUMED, PICKED = "every image", "the design", "tested", "assumed", "picked"
@@ -19,8 +21,8 @@ PICKED_ALPHA, MISFIT_ALPHA = 0.01, 0.05
 FAR = 0.25
 # Real classes are apart if less of each than this lies within two levels of the threshold.
 APART = 0.1
-# Below this, a correction would more than double whatever the controls get wrong.
-LEAST_GAIN = 0.5
+# Below this Youden's J, a correction would more than double whatever the controls get wrong.
+LEAST_YOUDEN = 0.5
 
 
 class Fit(NamedTuple):
@@ -29,93 +31,91 @@ class Fit(NamedTuple):
     unexplained: float
 
 
-def random_part(study: LabelledSets, panel: Labelling, rows: Rows) -> tuple[Labelling, str]:
+def random_part(
+    seen: Observations, panel: Labelling, rows: Rows, least: int
+) -> tuple[Labelling, str]:
     """The panel's labels that may stand for all these rows, and how that is known."""
     # A repeat of a rated image has its label, whether or not it was drawn.
-    rated = panel.codes[rows] != UNLABELLED
-    marks = study.members.get("in_design")
-    drawn = np.zeros_like(rated) if marks is None else marks.to_numpy(bool)[rows]
+    rated, drawn = panel.codes[rows] != UNLABELLED, seen.column("in_design")[rows].astype(bool)
     if rated.all():
         return panel, WHOLE
     if (rated == drawn).all():
         return panel, DESIGN
     others = [
         one.codes[rows]
-        for one in study.labellings[panel.question].values()
+        for one in seen.labellings.values()
         if one.source != panel.source and (one.codes[rows] != UNLABELLED).mean() >= 0.9
     ]
     if not others:
         return panel, ASSUMED
-    if _p_alike(others[0][rated], others[0][~rated]) >= PICKED_ALPHA:
+    labelled, prompts = others[0] != UNLABELLED, seen.column("prompt")[rows].astype(str)
+    alike = _p_unrelated(others[0][labelled], rated[labelled]), _p_unrelated(prompts, rated)
+    if min(alike) >= PICKED_ALPHA:
         return panel, TESTED
-    if drawn.sum() < study.min_count or not rated[drawn].all():
+    if drawn.sum() < least or not rated[drawn].all():
         return panel, PICKED
     codes = panel.codes.copy()
     codes[rows[~drawn]] = UNLABELLED
     return replace(panel, codes=codes), DESIGN
 
 
-def _p_alike(first: Codes, second: Codes) -> float:
-    size = max(first.max(initial=0), second.max(initial=0)) - UNSURE + 1
-    table = np.array(
-        [np.bincount(s[s >= UNSURE] - UNSURE, minlength=size) for s in (first, second)]
-    )
-    table = table[:, table.any(axis=0)]
+def _p_unrelated(kinds: np.ndarray, rated: np.ndarray) -> float:
+    """Pearson's test that pictures of every kind were as likely to be rated."""
+    from scipy.stats import chi2_contingency
+
+    names, codes = np.unique(kinds, return_inverse=True)
+    table = np.array([np.bincount(codes[side], minlength=len(names)) for side in (rated, ~rated)])
     return float(chi2_contingency(table).pvalue) if table.any(axis=1).all() else 1.0
 
 
-def at_threshold(labelling: Labelling, code: int, level: int) -> Codes:
+def at_threshold(labelling: Labelling, rows: Rows, code: int, level: int) -> Codes:
     """The machine's labels if it gave the class to just the images that reach `level`."""
     assert labelling.levels is not None
-    others = labelling.levels.astype(int)
-    others[:, code] = others.min() - 1
-    own = np.where(labelling.codes == code, others.argmax(axis=1), labelling.codes)
-    moved = np.where(labelling.levels[:, code] >= level, code, own)
-    return np.where(labelling.codes >= 0, moved, labelling.codes).astype(np.int8)
+    codes, others = labelling.codes[rows], labelling.levels[rows].astype(int)
+    reach = others[:, code] >= level
+    others[:, code] = -LEVELS - 1
+    moved = np.where(reach, code, np.where(codes == code, others.argmax(axis=1), codes))
+    return np.where(codes >= 0, moved, codes).astype(np.int8)
 
 
-def band(machine: Labelling, code: int, truth: Codes, real: Rows, samples: Rows) -> int:
+def band(fit: Fit | None) -> int:
     """How many levels either way the threshold on samples must be free to move.
 
     If only the shares changed, the samples' scores are a mixture of each real class's.
     Where no mixture fits, the scores have drifted, and by more the worse the fit is. Where the
     real classes run into each other, drifted scores fit a mixture too, so a fit proves little.
     """
-    if not (fit := _mixture(machine, code, truth, real, samples)):
+    if not fit:
         return 2
     if fit.holds:
         return 1 if fit.between < APART else 2
     return 2 if fit.unexplained < FAR else 3
 
 
-def controls_fit(machine: Labelling, code: int, known: Codes, samples: Rows) -> bool:
-    """Whether the controls can stand for the samples.
+def mixture(
+    seen: Observations, machine: Labelling, code: int, truth: Codes, rows: Rows, samples: Rows
+) -> Fit | None:
+    """Fit the samples' scores as a mixture of those of these rows, inside and outside the class.
 
-    A generator of both classes may draw faces between the two, which one of a single class never
-    does. The labeller's errors on the controls then say nothing about those faces.
+    The test is Pearson's on the histograms of the scores, at the best mixture, with the two
+    classes' own sampling error added. Repeats of a picture say no more about its score than one
+    copy does, so each histogram has Kish's effective size.
     """
-    if machine.levels is None:
-        return True
-    fit = _mixture(machine, code, known, np.arange(len(known)), samples)
-    return bool(fit and fit.holds)
-
-
-def _mixture(machine: Labelling, code: int, truth: Codes, rows: Rows, samples: Rows) -> Fit | None:
-    """Fit the samples' scores as a mixture of those of these rows, inside and outside the class."""
     assert machine.levels is not None
-    bins = (machine.levels[:, code] + LEVELS) // 2
-    seen = [rows[truth == code], rows[(truth >= 0) & (truth != code)], samples]
-    counts = np.array([np.bincount(bins[r[machine.codes[r] >= 0]], minlength=LEVELS) for r in seen])
-    sizes = counts.sum(axis=1)
-    if not sizes.all():
+    sets = [rows[truth == code], rows[(truth >= 0) & (truth != code)], samples]
+    sets = [own[machine.codes[own] >= 0] for own in sets]
+    if not all(map(len, sets)):
         return None
-    inside, outside, found = counts / sizes[:, None]
+    bins = ((machine.levels[own, code] + LEVELS) // 2 for own in sets)
+    counts = np.array([np.bincount(own, minlength=LEVELS) for own in bins])
+    repeats = (np.unique(seen.images[own], return_counts=True)[1] for own in sets)
+    sizes = np.array([own.sum() ** 2 / (own**2).sum() for own in repeats])
+    inside, outside, found = counts / counts.sum(axis=1, keepdims=True)
     shares = np.linspace(0, 1, 101)[:, None]
     mixed = shares * inside + (1 - shares) * outside
-    # Pearson's statistic, with the two classes' own sampling error added to each cell's.
-    worth = 1 / sizes[2] + shares**2 / sizes[0] + (1 - shares) ** 2 / sizes[1]
+    variance = 1 / sizes[2] + shares**2 / sizes[0] + (1 - shares) ** 2 / sizes[1]
     cells = (mixed + found) / 2 + 1 / sizes.sum()
-    statistic = ((found - mixed) ** 2 / (cells * worth)).sum(axis=1).min()
+    statistic = ((found - mixed) ** 2 / (cells * variance)).sum(axis=1).min()
     return Fit(
         holds=chdtrc(max(counts.any(axis=0).sum() - 2, 1), statistic) >= MISFIT_ALPHA,
         between=(inside + outside)[LEVELS // 2 - 1 : LEVELS // 2 + 1].sum() / 2,
@@ -127,9 +127,54 @@ def failed_controls(errors: Errors, code: int) -> str | None:
     """Why a labeller that errs so on the controls cannot be corrected, if it cannot."""
     rates = errors.rates[:, code]
     hits, false_hits = rates[code], np.delete(rates, code).max()
-    if hits - false_hits >= LEAST_GAIN:
+    if hits - false_hits >= LEAST_YOUDEN:
         return None
     return (
         f"on controls of known class, the labeller finds {hits:.0%} of this class and takes "
         f"{false_hits:.0%} of another for it"
     )
+
+
+@dataclass(frozen=True)
+class Blur:
+    """A class's share among real faces, sharp and then blurred as much as a generator's samples."""
+
+    images: int
+    before: float
+    change: Average
+
+    @classmethod
+    def of(cls, labelling: Labelling, rows: Rows, code: int) -> "Blur | None":
+        """Each blurred face is paired with its original, and the variance is by the delta method."""
+        if labelling.originals is None:
+            return None
+        rows = rows[
+            (labelling.codes[rows] != UNLABELLED) & (labelling.originals[rows] != UNLABELLED)
+        ]
+        sides = labelling.originals[rows], labelling.codes[rows]
+        if not all((codes >= 0).any() for codes in sides):
+            return None
+        before, after = (float((codes == code).sum() / (codes >= 0).sum()) for codes in sides)
+        sharp, blurred = (
+            ((codes == code) - share * (codes >= 0)) / (codes >= 0).mean()
+            for codes, share in zip(sides, (before, after), strict=True)
+        )
+        # One imagined change each way (Bonett and Price 2012) keeps the width above zero.
+        variance = float(np.var(blurred - sharp) / len(rows) + 2 / len(rows) ** 2)
+        return cls(int((sides[1] >= 0).sum()), before, Average(after - before, (Spread(variance),)))
+
+    def less(self, other: "Blur") -> "Blur":
+        gap = self.change.difference - other.change.difference
+        return replace(self, change=Average(gap, (*self.change.parts, *other.change.parts)))
+
+    def could_explain(
+        self, difference: float, ends: tuple[float, float], youden: float, alpha: float
+    ) -> bool:
+        """Whether its own interval reaches a shift, or the shift fades once blur is taken off."""
+        # From here on, positive is the direction in which the generator moved the share.
+        sign = math.copysign(1, difference)
+        size, least = abs(difference), min(sign * end for end in ends)
+        own = (self.change.difference, *self.change.interval(alpha))
+        blur_least, blur_size, blur_most = sorted(sign * end / youden for end in own)
+        fades = size - blur_size <= math.hypot(size - least, blur_most - blur_size)
+        return bool(blur_most >= size or (blur_least > 0 and fades))

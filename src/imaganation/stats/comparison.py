@@ -1,227 +1,207 @@
-"""The comparison table: a row per generator, source, question and class."""
+"""A generator's shares against its reference's, as effects that `decide` can take."""
 
-from collections.abc import Iterator
-from itertools import product
-from statistics import stdev
-from typing import Any
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import NamedTuple
 
-import pandas as pd
+import numpy as np
 
 from imaganation.config.stats import StatsSettings
-from imaganation.stats.counts import RELATIVE_MARGIN, Count, pooled, scope_for, share_of, z_test
-from imaganation.stats.estimates import COMBINED, CORRECTED, COUNTED, Estimate, estimates
-from imaganation.stats.evidence import UNLABELLED, UNSURE, LabelledSets, Labelling, Rows, trust
-from imaganation.stats.shift import Mean, Shift
-from imaganation.votes import CANT_TELL, OWN, RECORD
+from imaganation.stats.effects import INCONCLUSIVE, Check, Effect, Finding, Reason
+from imaganation.stats.estimates import CONTROLS, ClassShares, Measured, Reading, measure
+from imaganation.stats.observations import UNSURE, Cell, Labelling, Observations
+from imaganation.stats.shift import EXACT, Mean, Share, Shift, Spread, share_of
 
-Row = dict[str, Any]
-# A labeller that passes on this much less of a true shift than another loses its place to it.
-CLEARLY_WORSE = 0.1
-
-
-def compare_sets(
-    study: LabelledSets, votes: pd.DataFrame, settings: StatsSettings
-) -> tuple[list[Row], list[Row]]:
-    """The rows of the comparison, still without verdicts, and the rows of the per-seed table.
-
-    A row that can be tested carries its `estimate` and `shift` for `verdicts.judge`.
-    """
-    rows, points = [], []
-    for question, generator in product(study.labellings, study.generators):
-        seeds, minority = study.generators[generator], study.minority(question)
-        shared: Row = {"generator": generator, "question": question}
-        shared["face_rate"] = study.face_rate(study.rows("generated", generator))
-        real = study.real[:0] if question in study.given else study.real
-        by_source = _by_source(study, votes, generator, question, settings)
-        ranked = [] if minority is None else _ranked([found[minority] for found in by_source])
-        for found in by_source:
-            assert minority is not None
-            rank = next(at for at, one in enumerate(ranked) if one is found[minority])
-            own = [
-                shared
-                | _names(estimate, code)
-                | {"minority": code == minority, "headline": not rank, "rank": rank}
-                | _row(estimate, code, real, seeds, settings)
-                for code, estimate in enumerate(found)
-            ]
-            _sum_to_one(own)
-            rows += own
-            named = shared | _names(found[minority], minority)
-            points += [named | point for point in _points(found[minority], settings.alpha)]
-        for labelling in study.judges(question):
-            rows += [shared | row for row in _unsure(labelling, study.real, seeds, settings.alpha)]
-    return rows, points
+# The four-fifths rule: a share that keeps four fifths of its size has not moved much.
+RELATIVE_MARGIN = 0.2
+RATE, TRAIN = "imaganation annotate", "train for longer, or on more images"
+NEAR_THE_LINE = Reason("the answer depends on samples that the labeller is unsure of", RATE)
+AS_ON_CONTROLS = Reason(
+    "the answer changes if the labeller errs on the samples as it does on the controls", RATE
+)
+MISSING = Reason("the answer depends on the pictures that have no label", RATE)
+BLUR = Reason("blurring the real faces as much as the samples moves the labels too", RATE)
+NO_REFERENCE = Reason("the reference has nothing for this prompt", "add it to --reference")
 
 
-def _by_source(
-    study: LabelledSets, votes: pd.DataFrame, generator: str, question: str, settings: StatsSettings
-) -> list[tuple[Estimate, ...]]:
-    """For each way of estimating, its estimate of every class."""
-
-    def of_class(code: int) -> Iterator[Estimate]:
-        for found in estimates(study, votes, generator, question, code, settings.min_count):
-            found = found.with_raters(study.raters) if study.raters.variance else found
-            if given := study.given.get(question):
-                yield found.with_real(lambda _: given[code])
-                continue
-            judge = found.checked_by or found.counted_by
-            if found.method == COMBINED and not judge.covers(study.real):
-                judge = study.labellings[question][RECORD]
-            whole = settings.real_is_population and (judge.codes[study.real] != UNLABELLED).all()
-            yield found.of_population() if whole else found
-
-    if study.minority(question) is None:
-        return []
-    answers = next(iter(study.labellings[question].values())).answers
-    return list(zip(*map(of_class, range(len(answers))), strict=True))
+class Interval(NamedTuple):
+    value: float
+    low: float
+    high: float
 
 
-def _ranked(found: list[Estimate]) -> list[Estimate]:
-    """The best first. This depends on what was labelled and on real faces, never on the outcome.
+@dataclass(frozen=True, eq=False)
+class Compared:
+    """One cell by one method. `rank` is the method's place among the cell's, and 0 is the best."""
 
-    A panel alone comes last: had it rated enough beside a machine, the two would be combined.
-    """
-    gain = max((one.confusion.gain for one in found if one.confusion), default=0)
+    seen: Observations
+    cell: Cell
+    measured: Measured
+    minority: int
+    settings: StatsSettings
+    rank: int = 0
+    refused: Reason | None = None
 
-    def rank(estimate: Estimate) -> tuple[Any, ...]:
-        panel = estimate.checked_by or estimate.counted_by
-        return (
-            estimate.real is None,
-            estimate.blind,
-            -len(estimate.seeds),
-            [COMBINED, CORRECTED, COUNTED].index(estimate.method),
-            not estimate.counted_by.by_machine,
-            trust(panel.source),
-            estimate.counted_by.levels is None and estimate.counted_by.source != OWN,
-            bool(estimate.confusion and estimate.confusion.gain < gain - CLEARLY_WORSE),
-            trust(estimate.counted_by.source),
+    @property
+    def has_reference(self) -> bool:
+        return self.refused != NO_REFERENCE
+
+    @property
+    def tested(self) -> list[int]:
+        """Two classes make one test, and the other's result is the minority's turned round."""
+        classes = len(self.seen.answers)
+        return [self.minority] if classes == 2 else list(range(classes))
+
+    @cached_property
+    def real(self) -> list[Interval]:
+        """Each class's share in the reference. Empty if none is known."""
+        reals = [(own, own.plain.real) for own in self.measured.classes if self.has_reference]
+        return _summing_to_one(self._real(own, real) for own, real in reals if real)
+
+    def _real(self, own: ClassShares, real: Share) -> Interval:
+        value, low, high = own.share([real], self.settings.alpha)
+        exact = self.measured.population or real.size >= EXACT
+        return Interval(value, value, value) if exact else Interval(value, low, high)
+
+    @cached_property
+    def generated(self) -> list[Interval]:
+        """Each class's share of the samples, with an interval that covers the labeller's checks."""
+
+        def covering(own: ClassShares) -> Interval:
+            sets = (list(reading.seeds.values()) for reading in (own.plain, *own.if_erring))
+            values, lows, highs = zip(
+                *(own.share(s, self.settings.alpha) for s in sets), strict=True
+            )
+            return Interval(values[0], min(lows), max(highs))
+
+        return _summing_to_one(covering(own) for own in self.measured.classes if own.shift)
+
+    @cached_property
+    def is_even(self) -> bool:
+        return bool(self.real) and np.ptp([share.value for share in self.real]) < 1e-9
+
+    @cached_property
+    def face_rate(self) -> float:
+        return self.seen.face_rate(self.cell.samples)
+
+    def margin(self, code: int) -> float:
+        """A class that is rarer than the minority has the minority's margin."""
+        shares = [self.real[at].value for at in (code, self.minority) if self.real]
+        return self.settings.margin or RELATIVE_MARGIN * max([0, *(min(s, 1 - s) for s in shares)])
+
+    @cached_property
+    def refusal(self) -> Reason | None:
+        """Why no labels of these pictures could give a finding."""
+        if self.refused or self.face_rate >= self.settings.min_face_rate:
+            return self.refused
+        if self.cell.stratum:
+            text = f"only {self.face_rate:.1%} of the pictures show one person"
+            return Reason(text, "give pictures of one person each")
+        return Reason(f"a face was found in only {self.face_rate:.1%} of the samples", TRAIN)
+
+    @cached_property
+    def effects(self) -> dict[int, Effect]:
+        return {code: self._effect(code) for code in self.tested}
+
+    def _effect(self, code: int) -> Effect:
+        own, alpha = self.measured.classes[code], self.settings.alpha
+        refusal = self.refusal or (Reason(own.fault, RATE) if own.fault else None)
+        if not (shift := own.shift) or not self.has_reference:
+            return Effect(None, refusal=refusal)
+        erring, missing = (
+            tuple(filter(None, map(own.shift_of, some))) for some in (own.if_erring, own.if_missing)
         )
+        checks = [Check(erring, labeller_reason(own)), Check(missing, MISSING, INCONCLUSIVE)]
+        kept = tuple(check for check in checks if check.readings)
+        effect = Effect(shift, self.margin(code), kept, refusal, own.blind)
+        if self.cell.stratum or self.cell.given or len(self.tested) > 1:
+            lumpy = bool(self.cell.given) and shift.real.size >= EXACT
+            effect = replace(effect, exact_p=shift.exact_p(), always_exact=lumpy)
+        if own.blur and not refusal and effect.p < alpha:
+            ends = self._within_reach(code, *effect.interval(alpha))
+            if own.blur.could_explain(ends.value, ends[1:], shift.youden, alpha):
+                return replace(effect, refusal=BLUR)
+        return effect
 
-    return sorted(found, key=rank)
+    def reported(self, code: int, finding: Finding) -> Finding:
+        """With the difference of the shares as they are shown."""
+        if not (self.real and self.generated):
+            return finding
+        value, low, high = self._within_reach(code, finding.low, finding.high)
+        return replace(finding, difference=value, low=low, high=high)
 
+    def _within_reach(self, code: int, low: float, high: float) -> Interval:
+        """A share can lose no more than it has, of which missing labels may hide some."""
+        own, real = self.measured.classes[code], self.real[code]
+        hidden = (self._real(own, reading.real) for reading in own.if_missing if reading.real)
+        ends, difference = (
+            [*real, *(end for one in hidden for end in one)],
+            self.generated[code].value - real.value,
+        )
+        low, high = max(low, -max(ends)), min(high, 1 - min(ends))
+        return Interval(difference, min(low, difference), max(high, difference))
 
-def _names(estimate: Estimate, code: int) -> Row:
-    checked_by = estimate.checked_by and estimate.checked_by.source
-    return {
-        "source": estimate.source,
-        "class": estimate.counted_by.answers[code],
-        "method": estimate.method,
-        "counted_by": estimate.counted_by.source,
-        "checked_by": checked_by,
-    }
-
-
-def _row(
-    estimate: Estimate,
-    code: int,
-    real: Rows,
-    seeds: dict[int, Rows],
-    settings: StatsSettings,
-) -> Row:
-    labelling, alpha = estimate.counted_by, settings.alpha
-    row: Row = {"seeds": len(estimate.seeds), "blind": estimate.blind, "estimate": estimate}
-    row |= {"rests_on": estimate.rests_on, "draw": estimate.draw, "population": estimate.population}
-    row |= _counts(
-        labelling.among_definite(code, real),
-        pooled(labelling.among_definite(code, rows) for rows in seeds.values()),
-    )
-    if not len(real):
-        row["real_count"] = row["real_total"] = None
-    if estimate.method == COUNTED:
-        row |= _papers_test(labelling, code, real, list(seeds.values()))
-    if estimate.real:
-        value, *ends = estimate.share([estimate.real], alpha)
-        row |= _share("real", (value, *([value] * 2 if estimate.population else ends)))
-    if not (bracket := estimate.bracket):
-        return row
-    shift = bracket.shift
-    shares = [one.share(list(one.seeds.values()), alpha) for one in (estimate, *estimate.readings)]
-    row |= _share("generated", (shares[0][0], min(s[1] for s in shares), max(s[2] for s in shares)))
-    low, high = bracket.interval(alpha)
-    # A share can lose no more than it has, and "can't tell" may hide some of it.
-    reals = [estimate.share([real], alpha) for real, _ in estimate.extremes if real]
-    ends = [end for one in reals for end in (one[:1] if estimate.population else one)]
-    least, most = min(ends), max(ends)
-    margin = settings.margin or RELATIVE_MARGIN * min(row["real_share"], 1 - row["real_share"])
-    values = [share.value / shift.gain for share in estimate.seeds.values()]
-    judge = estimate.checked_by if estimate.method == COMBINED else labelling
-    assert judge is not None
-    return row | {
-        "shift": shift,
-        "low": max(low, -max(most, row["real_high"])),
-        "high": min(high, 1 - min(least, row["real_low"])),
-        "margin": margin,
-        # What a labeller that guesses sees, alike or different, is not the attribute.
-        "p": 1.0 if estimate.blind else bracket.p_value(),
-        "p_equivalence": 1.0 if estimate.blind else bracket.p_equivalence(margin),
-        "seed_sd": stdev(values) if len(values) > 1 else None,
-        "rater_sd": None if judge.by_machine else shift.raters.variance**0.5,
-        "scope": scope_for(len(values)),
-        **dict(zip(["bound_low", "bound_high"], bracket.bounds(), strict=True)),
-    }
+    @cached_property
+    def cant_tell(self) -> Shift | None:
+        """The change in "can't tell", by the labels that have the last word."""
+        return among_all(self.seen, self.cell, self.measured.last_word, UNSURE)
 
 
-def _sum_to_one(rows: list[Row]) -> None:
-    """A corrected share stops at zero, so the others give way. Differences follow the shares."""
-    for side in "real", "generated":
-        total = sum(row.get(f"{side}_share", 0) for row in rows)
-        for row in rows if total and abs(total - 1) > 1e-9 else []:
-            share = row[f"{side}_share"] = row[f"{side}_share"] / total
-            row[f"{side}_low"] = min(row[f"{side}_low"], share)
-            row[f"{side}_high"] = max(row[f"{side}_high"], share)
-    even = len({row.get("real_share") for row in rows}) == 1
-    for row in (row for row in rows if "shift" in row):
-        row["even"] = even
-        difference = row["difference"] = row["generated_share"] - row["real_share"]
-        row |= {"low": min(row["low"], difference), "high": max(row["high"], difference)}
+def labeller_reason(own: ClassShares) -> Reason:
+    return AS_ON_CONTROLS if own.rests_on == CONTROLS else NEAR_THE_LINE
 
 
-def _unsure(labelling: Labelling, real: Rows, seeds: dict[int, Rows], alpha: float) -> list[Row]:
-    """A row for "can't tell", which is no class: its share is of all labelled images."""
-    covered = [rows for rows in seeds.values() if labelling.covers(rows)]
-    if not covered:
-        return []
-    in_real = labelling.among_all(UNSURE, real)
-    counts = [labelling.among_all(UNSURE, rows) for rows in covered]
-    shift = Shift(share_of(in_real), Mean.of([share_of(count) for count in counts]))
-    row = {"source": labelling.source, "class": CANT_TELL, "method": COUNTED}
+def _summing_to_one(intervals: Iterable[Interval]) -> list[Interval]:
+    """A corrected share stops at zero, so the others give way."""
+    listed = list(intervals)
+    total = sum(one.value for one in listed)
+    if not total or abs(total - 1) < 1e-9:
+        return listed
     return [
-        {
-            **row,
-            "counted_by": labelling.source,
-            "minority": False,
-            "headline": False,
-            "seeds": len(counts),
-            **_counts(in_real, pooled(counts)),
-            **_papers_test(labelling, UNSURE, real, covered),
-            **_share("real", (shift.real.value, *shift.real.interval(alpha))),
-            **_share("generated", (shift.generated.share.value, *shift.generated.interval(alpha))),
-            "difference": shift.difference,
-            **dict(zip(["low", "high"], shift.interval(alpha), strict=True)),
-        }
+        Interval(v / total, min(low, v / total), max(high, v / total)) for v, low, high in listed
     ]
 
 
-def _counts(real: Count, generated: Count) -> Row:
-    names = ["real_count", "real_total", "generated_count", "generated_total"]
-    return dict(zip(names, [*real, *generated], strict=True))
+def among_all(seen: Observations, cell: Cell, labelling: Labelling, code: int) -> Shift | None:
+    """The change in the share that has no definite answer. Given shares have none of that."""
+    real, *seeds = (
+        seen.counted(labelling, rows).among_all(code) for rows in [cell.real, *cell.seeds.values()]
+    )
+    if not (shares := [share_of(count) for count in seeds if count[1]]):
+        return None
+    return Shift(share_of(real) if real[1] else Share(0, EXACT), Mean.of(shares))
 
 
-def _papers_test(labelling: Labelling, code: int, real: Rows, seeds: list[Rows]) -> Row:
-    """The paper counts among all labelled images, "can't tell" included."""
-    counts = labelling.among_all(code, real), pooled(labelling.among_all(code, s) for s in seeds)
-    row: Row = {"real_labelled": counts[0][1], "generated_labelled": counts[1][1]}
-    if all(row.values()):
-        row["z"], row["z_p"] = z_test(*counts, "less")
-        row["z_p_rise"] = z_test(*counts, "greater")[1]
-    return row
+def compare_cell(
+    seen: Observations, cell: Cell, settings: StatsSettings, raters: Spread | None = None
+) -> list[Compared]:
+    """By every method that its labels allow, with the best first.
+
+    `raters` is what they add to the variance, where the labels come without their votes.
+    """
+    minority, refused = seen.minority(cell, settings.min_count), None
+    if minority is None and cell.stratum:
+        # Its own shares can still be estimated, and any reference gives the same ones.
+        cell = replace(cell, real=cell.real[:0], given=even_shares(len(seen.answers)))
+        minority, refused = seen.minority(cell, settings.min_count), NO_REFERENCE
+    if minority is None:
+        return []
+    methods = measure(seen, cell, minority, settings)
+    if raters and raters.variance:
+        add = partial(_with_raters, raters)
+        methods = [
+            replace(m, classes=tuple(own.with_each(add) for own in m.classes)) for m in methods
+        ]
+    return [
+        Compared(seen, cell, one, minority, settings, rank, refused)
+        for rank, one in enumerate(methods)
+    ]
 
 
-def _share(side: str, values: tuple[float, ...]) -> Row:
-    return dict(zip([f"{side}_share", f"{side}_low", f"{side}_high"], values, strict=True))
+def even_shares(classes: int) -> tuple[Share, ...]:
+    return (Share(1 / classes, EXACT),) * classes
 
 
-def _points(estimate: Estimate, alpha: float) -> Iterator[Row]:
-    for seed, share in estimate.seeds.items():
-        value, low, high = estimate.share([share], alpha)
-        yield {"seed": seed, "share": value, "low": low, "high": high}
+def _with_raters(raters: Spread, reading: Reading) -> Reading:
+    return replace(reading, added=Spread(reading.added.variance + raters.variance, raters.df))

@@ -1,92 +1,130 @@
 """Is one generator, or one condition, worse than another? Two verdicts side by side cannot say."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from itertools import combinations
 
-from imaganation.config.stats import StatsSettings
-from imaganation.stats.comparison import Row
-from imaganation.stats.counts import change_for
-from imaganation.stats.estimates import AGREEING, ASSUMPTION, CONTROLS
-from imaganation.stats.verdicts import NEAR_THE_LINE, holm, withhold
+from imaganation.stats.comparison import BLUR, MISSING, NEAR_THE_LINE, RATE, Compared
+from imaganation.stats.effects import INCONCLUSIVE, Check, Effect, Finding, Reason
+from imaganation.stats.estimates import Reading
+from imaganation.stats.shift import Contrast, Shift
+from imaganation.stats.verdicts import SINGLE, PooledOutcome, decide_families
 
-WEAKEST_FIRST = [ASSUMPTION, AGREEING, CONTROLS]
+NO_ANSWER = Reason("a set has no sample with a definite answer", RATE)
 
 
-def contrasts(
-    sets: Mapping[str, Sequence[Row]], settings: StatsSettings, apart: Mapping[str, object] = {}
-) -> list[Row]:
-    """Each later set's shares less each earlier one's, from their judged rows of the comparison.
+@dataclass(frozen=True, eq=False)
+class Pair:
+    """One class in two sets, by the best source that both have."""
 
-    Sets that differ in `apart` had other real images, so their shifts are contrasted instead.
-    """
-    found: list[Row] = []
-    for other, name in combinations(sets, 2):
-        for theirs, own in _pairs(sets[other], sets[name]):
-            row = _contrast(own, theirs, settings, apart.get(name) != apart.get(other))
-            found.append(row | {"generator": name, "other": other})
-    families = defaultdict(list)
-    for row in (row for row in found if row.get("p") is not None):
-        families[row["question"]].append(row)
-    for family in families.values():
-        holm(family)
-        for row in family:
-            row["change"] = change_for(
-                row["difference"], row["p_holm"], row["p_equivalence_holm"], settings.alpha
+    name: str
+    other_name: str
+    one: Compared
+    other: Compared
+    code: int
+    apart: bool
+    """They had other real images, so their shifts are contrasted in place of their shares."""
+
+    def effect(self) -> Effect:
+        sides = [side.measured.classes[self.code] for side in (self.one, self.other)]
+        for side in self.one, self.other:
+            refusal = side.effects[self.code if self.code in side.tested else side.minority].refusal
+            if refusal or not side.generated:
+                return Effect(None, refusal=refusal or NO_ANSWER)
+
+        def extremes(*readings: Sequence[Reading]) -> tuple[Contrast, ...]:
+            ours, theirs = (
+                sorted(filter(None, map(side.shift_of, [side.plain, *some])), key=self._height)
+                for side, some in zip(sides, readings, strict=True)
             )
-            if row["change"] == "inconclusive" and row["unchecked_p"] < settings.alpha / len(
-                family
-            ):
-                withhold(row, NEAR_THE_LINE)
-    return found
+            ends = [(ours[0], theirs[-1]), (ours[-1], theirs[0])]
+            return tuple(Contrast.of(*end, self.apart) for end in ends)
+
+        plain = extremes((), ())[0]
+        erring, missing = [side.if_erring for side in sides], [side.if_missing for side in sides]
+        checks = [Check(extremes(*erring), NEAR_THE_LINE)] if any(erring) else []
+        checks += [Check(extremes(*missing), MISSING, INCONCLUSIVE)] if any(missing) else []
+        margin = min(side.margin(self.code) for side in (self.one, self.other))
+        exact_p = plain.exact_p() if self.one.cell.stratum or len(self.one.tested) > 1 else 0
+        effect = Effect(
+            plain, margin, tuple(checks), None, any(side.blind for side in sides), exact_p
+        )
+        # One set's blur can make a contrast with another where it makes no finding of its own.
+        alpha, blurs = self.one.settings.alpha, [side.blur for side in sides]
+        if blurs[0] and blurs[1] and effect.p < alpha:
+            blur = blurs[0].less(blurs[1])
+            if blur.could_explain(plain.difference, effect.interval(alpha), plain.youden, alpha):
+                return replace(effect, refusal=BLUR)
+        return effect
+
+    def _height(self, shift: Shift) -> float:
+        return (
+            shift.generated.share.value - (shift.real.value if self.apart else shift.offset)
+        ) / shift.youden
+
+    def reported(self, finding: Finding) -> Finding:
+        """With the difference of the shares as they are shown."""
+        if finding.low != finding.low:
+            return finding
+        ours, theirs = (
+            side.generated[self.code].value - self.apart * side.real[self.code].value
+            for side in (self.one, self.other)
+        )
+        gap = ours - theirs
+        return replace(
+            finding, difference=gap, low=min(finding.low, gap), high=max(finding.high, gap)
+        )
 
 
-def _pairs(first: Sequence[Row], second: Sequence[Row]) -> list[tuple[Row, Row]]:
-    """Each class's two rows, by the best source that both sets have."""
+def contrast(
+    sets: Mapping[str, Sequence[Compared]],
+    wholes: Sequence[PooledOutcome] = (),
+    *,
+    followed: int | None = None,
+    apart: Mapping[str, object] = {},
+) -> tuple[dict[Pair, Finding], list[PooledOutcome]]:
+    """Each later set less each earlier one, for one question, with one correction over them all.
 
-    def name(row: Row) -> tuple[object, ...]:
-        return row["question"], row.get("prompt"), row["class"], row["source"]
-
-    theirs = {name(row): row for row in first if "estimate" in row}
-    best: dict[tuple[object, ...], tuple[Row, Row]] = {}
-    for row in sorted((row for row in second if name(row) in theirs), key=lambda row: row["rank"]):
-        best.setdefault(name(row)[:3], (theirs[name(row)], row))
-    # With two classes, the larger one's contrast is the smaller one's turned round.
-    return [
-        (other, row)
-        for other, row in best.values()
-        if row.get("followed", row["minority"]) or len(row["estimate"].counted_by.answers) > 2
+    `wholes` are the sets' pooled outcomes, `followed` is the only class to contrast, and sets that
+    differ in `apart` had other real images.
+    """
+    families: dict[str, dict[Hashable, Effect]] = defaultdict(dict)
+    pairs = [
+        Pair(name, other, ours, theirs, code, apart.get(name) != apart.get(other))
+        for other, name in combinations(sets, 2)
+        for ours, theirs in _same_source(sets[name], sets[other])
+        for code in ([followed] if followed is not None else _classes(ours, theirs))
+    ]
+    families[SINGLE] = {pair: pair.effect() for pair in pairs}
+    between = []
+    for first, second in combinations(wholes, 2):
+        pool, other_pool = second.pool.beside(first.pool), first.pool.beside(second.pool)
+        measures, name = pool.measures(other_pool), first.first.cell.generator
+        between.append(whole := PooledOutcome(second.first, pool, measures, name, other_pool))
+        for key, measure in measures.items():
+            families[key[0]][whole, key] = measure.effect
+    any_cell = pairs[0].one if pairs else wholes[0].first if wholes else None
+    found = decide_families(any_cell.settings.alpha, families) if any_cell else {}
+    return {pair: pair.reported(found[pair]) for pair in pairs}, [
+        replace(whole, findings={key: found[whole, key] for key in whole.measures})
+        for whole in between
     ]
 
 
-def _contrast(own: Row, theirs: Row, settings: StatsSettings, apart: bool) -> Row:
-    row = {name: own.get(name) for name in ("question", "class", "prompt", "source", "minority")}
-    grounds = own["rests_on"], theirs["rests_on"]
-    row["rests_on"] = next((one for one in WEAKEST_FIRST if one in grounds), grounds[0])
-    estimates = own["estimate"], theirs["estimate"]
-    for side in own, theirs:
-        unfit = side["estimate"].fault or side.get("blur_could_explain") or "shift" not in side
-        if unfit or side["face_rate"] < settings.min_face_rate:
-            withhold(row, side.get("reason") or "a set has no sample with a definite answer")
-            return row
-    bracket = estimates[0].bracket.less(estimates[1].bracket, apart)
-    plain = [replace(estimate, readings=()).bracket for estimate in estimates]
-    blind, (low, high) = own["blind"] or theirs["blind"], bracket.interval(settings.alpha)
-    difference = own["difference"] - theirs["difference"]
-    if not apart:
-        difference = own["generated_share"] - theirs["generated_share"]
-    return row | {
-        "share": own["generated_share"],
-        "other_share": theirs["generated_share"],
-        "seeds": own["seeds"],
-        "other_seeds": theirs["seeds"],
-        "difference": difference,
-        "low": min(low, difference),
-        "high": max(high, difference),
-        "p": 1.0 if blind else bracket.p_value(),
-        "p_equivalence": 1.0
-        if blind
-        else bracket.p_equivalence(min(own["margin"], theirs["margin"])),
-        "unchecked_p": 1.0 if blind else plain[0].less(plain[1], apart).p_value(),
-    }
+def _same_source(
+    ours: Sequence[Compared], theirs: Sequence[Compared]
+) -> Iterator[tuple[Compared, Compared]]:
+    others, done = {(one.cell.stratum, one.measured.source): one for one in theirs}, set()
+    for one in ours:
+        other = others.get((one.cell.stratum, one.measured.source))
+        if other and one.cell.stratum not in done:
+            done.add(one.cell.stratum)
+            yield one, other
+
+
+def _classes(one: Compared, other: Compared) -> list[int]:
+    """Against an even reference each set has its own minority, and the rarer in both is taken."""
+    if one.tested == other.tested or not (one.generated and other.generated):
+        return one.tested
+    return [min((0, 1), key=lambda at: one.generated[at].value + other.generated[at].value)]

@@ -7,17 +7,24 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from imaganation.stats.counts import share_of
-from imaganation.stats.evidence import UNLABELLED, Codes, count_definite
-from imaganation.stats.shift import Mean, Share, Shift, critical_value
+from imaganation.stats.observations import UNLABELLED, Codes
+from imaganation.stats.shift import Mean, Share, Shift, critical_value, share_of
+
+
+def count_definite(codes: Codes, code: int) -> tuple[int, int]:
+    return int((codes == code).sum()), int((codes >= 0).sum())
 
 
 def prediction_powered(truth: Codes, machine: Codes, code: int) -> Share:
     """A class's share of definite answers, by PPI++ (Angelopoulos, Duchi and Zrnic 2023).
 
+    A prediction-powered mean is the mean of the true labels, plus a weight times the machine's mean
+    on the other images less its mean on the labelled ones. The weight, from 0 to 1, is that which
+    makes the variance least. The share is the ratio of two such means, for the class and for any
+    definite answer, with its variance by the delta method.
+
     `truth` must cover a random part of the images, and `machine` must not have been fitted on
-    the label of an image that it predicts. The share is a ratio of two prediction-powered means,
-    with its variance by the delta method.
+    the label of an image that it predicts.
     """
     known, predicted = truth != UNLABELLED, machine != UNLABELLED
     rest, both = ~known & predicted, predicted[known]
@@ -50,13 +57,13 @@ def prediction_powered(truth: Codes, machine: Codes, code: int) -> Share:
     # One imagined disagreement each way (Bonett and Price 2012): a labeller that happens to agree
     # on every checked image is not thereby perfect.
     variance = (variance + 2 * (weight / checked) ** 2) / definite**2
-    worth = value * (1 - value) / variance if variance > 0 else 0
-    return Share(value, max(float(worth), plain.size))
+    size = value * (1 - value) / variance if variance > 0 else 0
+    return Share(value, max(float(size), plain.size))
 
 
 @dataclass(frozen=True)
 class Confusion:
-    """How often a labeller names a class, on real faces that are of it and that are not."""
+    """A labeller's sensitivity and false positive rate for one class, on real faces."""
 
     hits: Share
     false_hits: Share
@@ -71,41 +78,41 @@ class Confusion:
         return cls(share_of(hits), share_of(false_hits))
 
     @property
-    def gain(self) -> float:
+    def youden(self) -> float:
         return self.hits.value - self.false_hits.value
 
     @property
-    def gain_variance(self) -> float:
+    def youden_variance(self) -> float:
         return self.hits.variance + self.false_hits.variance
 
     @property
     def informative(self) -> bool:
-        """Clearly better than chance. Otherwise dividing by the gain gives noise."""
-        return self.gain > 3 * math.sqrt(self.gain_variance)
+        """Clearly better than chance. Otherwise dividing by Youden's J gives noise."""
+        return self.youden > 3 * math.sqrt(self.youden_variance)
 
     def can_correct(self, counted_in_real: float) -> bool:
         return self.informative and 0 < self.share(counted_in_real) < 1
 
     def share(self, counted: float) -> float:
-        """Rogan and Gladen's (1978) estimate."""
-        return _clipped((counted - self.false_hits.value) / self.gain)
+        """Rogan and Gladen's (1978) estimate: the count less the false positive rate, over J."""
+        return _clipped((counted - self.false_hits.value) / self.youden)
 
     def interval(self, counted: Mean, alpha: float) -> tuple[float, float]:
-        """The counted share's interval, widened by the doubt about the two rates."""
+        """The counted share's interval, widened by the sampling error of the two rates."""
         value = counted.share.value
         low, high = counted.interval(alpha)
         share, normal = self.share(value), critical_value(math.inf, alpha / 2)
         hits, false_hits = self.hits.half_widths(normal), self.false_hits.half_widths(normal)
         below = math.hypot(value - low, share * hits[1], (1 - share) * false_hits[1])
         above = math.hypot(high - value, share * hits[0], (1 - share) * false_hits[0])
-        return _clipped(share - below / self.gain), _clipped(share + above / self.gain)
+        return _clipped(share - below / self.youden), _clipped(share + above / self.youden)
 
     def shift(self, counted: Shift) -> Shift:
-        rates = self.gain, self.gain_variance, self.false_hits.value
+        rates = self.youden, self.youden_variance, self.false_hits.value
         return Shift(counted.real, counted.generated, counted.raters, *rates)
 
     def exact(self, counted: Share) -> Share:
-        """The counted share of a whole population, worth as much as the two rates are known."""
+        """The counted share of a whole population, whose only variance is that of the two rates."""
         share = self.share(counted.value)
         variance = share**2 * self.hits.variance + (1 - share) ** 2 * self.false_hits.variance
         return Share(counted.value, max(counted.variance / variance, 1) * counted.size)
@@ -128,7 +135,7 @@ class Errors:
         cells = np.bincount(truth[both].astype(int) * classes + machine[both], minlength=classes**2)
         return cls(cells.reshape(classes, classes), least)
 
-    @property
+    @cached_property
     def known(self) -> NDArray[np.bool_]:
         return self.counts.sum(axis=1) >= self.least
 
@@ -146,19 +153,24 @@ class Errors:
         """What an image with each label (row) adds to each true share (column)."""
         return np.linalg.pinv(self.rates).astype(float)
 
-    def shares(self, codes: Codes) -> NDArray[np.float64]:
-        return self.weights[codes[codes >= 0]].mean(axis=0)
+    def shares(self, counts: NDArray[np.int64]) -> NDArray[np.float64]:
+        """The true shares that these counts of each label imply."""
+        return np.asarray(counts @ self.weights / counts.sum())
 
-    def share(self, codes: Codes, code: int, scale: Confusion | None) -> Share:
-        """The class's corrected share, as a labeller that errs as `scale` does would count it."""
-        offset, gain = (scale.false_hits.value, scale.gain) if scale else (0, 1)
-        each = offset + gain * self.weights[codes[codes >= 0], code]
-        value, spread = _clipped(float(each.mean())), float(each.var())
-        worth = value * (1 - value) / spread if spread > 1e-12 else 1
-        return Share(value, len(each) * min(max(worth, 0.1), 1))
+    def share(self, counts: NDArray[np.int64], code: int, scale: Confusion | None) -> Share:
+        """The class's corrected share, as a labeller that errs as `scale` does would count it.
 
-    def doubt(self, shares: NDArray[np.float64], code: int) -> float:
-        """The variance that the counted rows give the class's share, at these true shares."""
+        Its effective size is that of a plain count with the same variance, down to a tenth.
+        """
+        offset, youden = (scale.false_hits.value, scale.youden) if scale else (0, 1)
+        each, total = offset + youden * self.weights[:, code], int(counts.sum())
+        mean = float(counts @ each / total)
+        value, spread = _clipped(mean), float(counts @ (each - mean) ** 2 / total)
+        ratio = value * (1 - value) / spread if spread > 1e-12 else 1
+        return Share(value, total * min(max(round(ratio, 12), 0.1), 1))
+
+    def variance(self, shares: NDArray[np.float64], code: int) -> float:
+        """What the matrix's own sampling error adds to the class's share, at these true shares."""
         smooth = self.counts + 1 / len(self.counts)
         sizes = smooth.sum(axis=1)
         rates, each = smooth / sizes[:, None], self.weights[:, code]

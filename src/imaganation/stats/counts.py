@@ -1,23 +1,24 @@
-"""Comparing counts: the paper's test and the seed-level verdict."""
+"""`compare`: the verdict and the paper's test, from counts."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from numbers import Real
-from typing import Literal
+from typing import get_args
 
-from statsmodels.stats.proportion import proportions_ztest
+import numpy as np
+import pandas as pd
 
+from imaganation.config.stats import StatsSettings
 from imaganation.errors import InputError
-from imaganation.stats.shift import EXACT, Bracket, Mean, Share, Shift
+from imaganation.stats.comparison import compare_cell
+from imaganation.stats.observations import Cell, Labelling, Observations
+from imaganation.stats.paper import Alternative, Count, z_test
+from imaganation.stats.tabulate import scope_for
+from imaganation.stats.verdicts import conclude
+from imaganation.votes import TABLE
 
-Count = tuple[int, int]
-# Images of a class, images with a definite answer, and all labelled images.
-Tally = tuple[int, int, int]
-Alternative = Literal["less", "greater", "two-sided"]
-ALTERNATIVES = {"less": "smaller", "greater": "larger", "two-sided": "two-sided"}
 MAX_IMAGES = 10**12
-# The four-fifths rule: a share that keeps four fifths of its size has not moved much.
-RELATIVE_MARGIN = 0.2
+ALTERNATIVES = get_args(Alternative)
 
 
 @dataclass(frozen=True)
@@ -74,84 +75,36 @@ def compare(
     if margin is not None and not 0 < margin < 1:
         raise InputError(f"margin: {margin} is not between 0 and 1 (two points is 0.02).")
 
-    in_real = Share(real[0] / real[1], EXACT if population else real[1])
-    shift = Shift(in_real, Mean.of([share_of(seed) for seed in seeds]))
-    # Where the class is the majority, the minority is everyone else, and moves the other way.
-    majority = shift.real.value > 0.5
-    margin = margin or RELATIVE_MARGIN * min(shift.real.value, 1 - shift.real.value)
-    p, p_equivalence = shift.p_value(), shift.p_equivalence(margin)
-    change = change_for(
-        -shift.difference if majority else shift.difference, p, p_equivalence, alpha
+    counts = [count for members, total in [real, *seeds] for count in (members, total - members)]
+    labels = {
+        TABLE: Labelling(TABLE, (np.arange(len(counts)) % 2).astype(np.int8), by_machine=True)
+    }
+    seen = Observations(
+        "", ["the class", "the rest"], pd.DataFrame({"count": counts, "face_found": True}), labels
     )
-    shares = shift.real.value, shift.generated.share.value
-    z, z_p = z_test(real, pooled(seeds), alternative)
+    in_real, *in_seeds = np.arange(len(counts)).reshape(-1, 2)
+    settings = StatsSettings(alpha=alpha, margin=margin, real_is_population=population)
+    [outcome], _ = conclude(
+        [compare_cell(seen, Cell("", dict(enumerate(in_seeds)), in_real), settings)]
+    )
+    compared, finding = outcome.compared, outcome.finding(0)
+    z, z_p = z_test(
+        real, (sum(seed[0] for seed in seeds), sum(seed[1] for seed in seeds)), alternative
+    )
     return Comparison(
-        real_share=shift.real.value,
-        generated_share=shift.generated.share.value,
+        real_share=compared.real[0].value,
+        generated_share=compared.generated[0].value,
         seeds=len(seeds),
-        difference=shift.difference,
-        interval=shift.interval(alpha),
-        p=p,
-        margin=margin,
-        p_equivalence=p_equivalence,
+        difference=finding.difference,
+        interval=(finding.low, finding.high),
+        p=finding.p,
+        margin=compared.margin(0),
+        p_equivalence=finding.p_equivalence,
         z=z,
         z_p=z_p,
-        verdict=verdict_for(change, *([share, 1 - share] for share in shares)),
+        verdict=outcome.verdict[0],
         scope=scope_for(len(seeds)),
     )
-
-
-def share_of(count: Count) -> Share:
-    return Share(count[0] / count[1], count[1])
-
-
-def bracket_of(real: Tally, seeds: Sequence[Tally]) -> Bracket:
-    """The shift among definite answers, and Manski's (1989) extremes for the other images."""
-
-    def among_all(tally: Tally, unsure_are_members: bool) -> Share:
-        count, definite, images = tally
-        return share_of((count + (images - definite) * unsure_are_members, images))
-
-    definite = [share_of(seed[:2]) for seed in seeds if seed[1]]
-    extremes = (
-        Shift(among_all(real, not rise), Mean.of([among_all(seed, rise) for seed in seeds]))
-        for rise in (False, True)
-    )
-    return Bracket(Shift(share_of(real[:2]), Mean.of(definite)), tuple(extremes))
-
-
-def pooled(seeds: Iterable[Count]) -> Count:
-    counts, totals = zip(*seeds, strict=True)
-    return sum(counts), sum(totals)
-
-
-def z_test(real: Count, generated: Count, alternative: Alternative) -> tuple[float, float]:
-    """The paper's pooled two-proportion z-test."""
-    count, total = pooled([real, generated])
-    if count in (0, total):
-        return 0.0, 1.0
-    z, p = proportions_ztest(
-        [generated[0], real[0]], [generated[1], real[1]], alternative=ALTERNATIVES[alternative]
-    )
-    return 0.0 - float(z), float(p)
-
-
-def change_for(difference: float, p: float, p_equivalence: float, alpha: float) -> str:
-    if p < alpha:
-        return "fell" if difference < 0 else "rose"
-    return "held" if p_equivalence < alpha else "inconclusive"
-
-
-def verdict_for(change: str, real: Sequence[float], generated: Sequence[float]) -> str:
-    """From the minority's change, and every class's share on each side."""
-    if change != "rose":
-        return {"fell": "amplified", "held": "preserved"}.get(change, change)
-    before, after = (sum(abs(one - 1 / len(real)) for one in side) for side in (real, generated))
-    return "reversed" if after > before + 1e-9 else "reduced"
-
-
-def scope_for(seeds: int) -> str:
-    return "this one trained generator" if seeds == 1 else "the training method, over seeds"
 
 
 def _checked(pair: Count, name: str) -> Count:

@@ -1,107 +1,72 @@
-"""Each way of estimating a class's shift from the labels that a study has."""
+"""Each way of estimating a cell's shares from the labels that it has."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import cache, cached_property, partial
 
 import numpy as np
-import pandas as pd
 
+from imaganation.config.stats import StatsSettings
 from imaganation.stats import checks
-from imaganation.stats.corrections import Confusion, Errors, prediction_powered
-from imaganation.stats.counts import share_of
-from imaganation.stats.evidence import (
-    PANELS,
+from imaganation.stats.corrections import Confusion, Errors, count_definite, prediction_powered
+from imaganation.stats.observations import (
+    FAILED,
     UNLABELLED,
-    UNSURE,
+    Cell,
     Codes,
-    LabelledSets,
     Labelling,
+    Observations,
     Rows,
-    count_definite,
+    trust,
 )
 from imaganation.stats.raters import rater_spread
-from imaganation.stats.shift import EXACT, Bracket, Mean, Share, Shift, Spread
-from imaganation.votes import CANT_TELL, RECORD
+from imaganation.stats.shift import EXACT, Mean, Share, Shift, Spread, share_of
+from imaganation.votes import CANT_TELL, OWN, RECORD
 
 COUNTED, COMBINED, CORRECTED = "counted", "prediction-powered", "confusion matrix"
 # What a machine's labels rest on. People's labels go by the name of their source.
 CONTROLS, AGREEING, ASSUMPTION = "controls", "labellers that agree", "an assumption"
+# A labeller whose Youden's J is this much below another's loses its place to it.
+CLEARLY_WORSE = 0.1
+NOT_RANDOM = "the rated images are not a random part of their set"
 
 
 @dataclass(frozen=True)
-class Estimate:
-    """A class's share in the real set and in each seed that has a definite answer."""
+class Reading:
+    """One class's share in the reference, and in each seed that has a definite answer."""
 
-    counted_by: Labelling
     real: Share | None
-    seeds: dict[int, Share]
-    method: str = COUNTED
-    checked_by: Labelling | None = None
+    seeds: Mapping[int, Share]
+    added: Spread = Spread()  # noqa: RUF009 (a tuple)
+    """The variance that raters, or a counted confusion matrix, add to the difference."""
+
+
+@dataclass(frozen=True)
+class ClassShares:
+    """One class, as it is estimated and under every other reading."""
+
+    plain: Reading
+    if_erring: tuple[Reading, ...] = ()
+    """If the labeller errs on samples as much as the checks leave open."""
+    if_missing: tuple[Reading, ...] = ()
+    """Those above, if the pictures with no label were all or none of the class (Manski 1989)."""
     confusion: Confusion | None = None
-    raters: Spread = Spread()  # noqa: RUF009 (a tuple)
-    extremes: tuple[tuple[Share | None, dict[int, Share]], ...] = ()
     blind: bool = False
     """The labeller was checked, and is not clearly better than chance."""
-    readings: tuple["Estimate", ...] = ()
-    """The same, if the labeller errs on samples as much as the checks leave open."""
     rests_on: str = ASSUMPTION
-    draw: str | None = None
-    """How people's labels are known to be a random part: one of `checks.DRAWS`."""
     fault: str | None = None
     """Why it can give no verdict, whatever its shares are."""
-    population: bool = False
+    blur: checks.Blur | None = None
 
-    @property
-    def source(self) -> str:
-        name = self.counted_by.source
-        if self.checked_by is None:
-            return name
-        if self.method == COMBINED:
-            return f"{name} + {self.checked_by.source}"
-        return f"{name}, corrected"
-
-    @property
-    def shift(self) -> Shift | None:
-        if self.real is None or not self.seeds:
+    def shift_of(self, reading: Reading) -> Shift | None:
+        if reading.real is None or not reading.seeds:
             return None
-        counted = Shift(self.real, Mean.of(list(self.seeds.values())), self.raters)
+        counted = Shift(reading.real, Mean.of(list(reading.seeds.values())), reading.added)
         return self.confusion.shift(counted) if self.confusion else counted
 
-    @property
-    def bracket(self) -> Bracket | None:
-        """The shift under every reading, and if none or all of a side's "can't tell" were it."""
-        others = (
-            replace(one, real=real, seeds=seeds).shift
-            for one in (self, *self.readings)
-            for real, seeds in [(one.real, one.seeds), *one.extremes]
-        )
-        return Bracket(shift, tuple(filter(None, others))) if (shift := self.shift) else None
-
-    def of_population(self) -> "Estimate":
-        """With no sampling error in the real share."""
-
-        def exact(share: Share | None) -> Share | None:
-            if share and self.confusion:
-                return self.confusion.exact(share)
-            return share and Share(share.value, EXACT)
-
-        return replace(self.with_real(exact), population=True)
-
-    def with_raters(self, raters: Spread) -> "Estimate":
-        """With the variance of raters whose votes are not at hand."""
-        return replace(
-            self,
-            raters=Spread(self.raters.variance + raters.variance, raters.df),
-            readings=tuple(one.with_raters(raters) for one in self.readings),
-        )
-
-    def with_real(self, change: Callable[[Share | None], Share | None]) -> "Estimate":
-        return replace(
-            self,
-            real=change(self.real),
-            extremes=tuple((change(real), seeds) for real, seeds in self.extremes),
-            readings=tuple(one.with_real(change) for one in self.readings),
-        )
+    @cached_property
+    def shift(self) -> Shift | None:
+        return self.shift_of(self.plain)
 
     def share(self, seeds: list[Share], alpha: float) -> tuple[float, float, float]:
         """The mean of these shares and its interval, corrected if this estimate is."""
@@ -110,183 +75,288 @@ class Estimate:
             return self.confusion.share(mean.share.value), *self.confusion.interval(mean, alpha)
         return mean.share.value, *mean.interval(alpha)
 
-
-def estimates(
-    study: LabelledSets, votes: pd.DataFrame, generator: str, question: str, code: int, least: int
-) -> Iterator[Estimate]:
-    """Each source's plain count, and for each machine the best correction that is possible."""
-    seeds = study.generators[generator]
-    samples, panels = np.concatenate(list(seeds.values())), []
-    for labelling in study.labellings[question].values():
-        if labelling.source in PANELS and labelling.covers(samples):
-            panels.append(_panel(study, votes, labelling, code, seeds))
-            yield from panels[-1:] if labelling.covers(study.real) else []
-    for machine in study.judges(question):
-        if not (machine.by_machine and machine.covers(samples)):
-            continue
-        counted, corrected = _machine(study, machine, generator, code, least)
-        yield counted
-        combined = (_combined(study, machine, panel, code, seeds, least) for panel in panels)
-        if best := next(filter(None, combined), corrected):
-            yield best
+    def with_each(self, change: Callable[[Reading], Reading]) -> "ClassShares":
+        erring, missing = (tuple(map(change, own)) for own in (self.if_erring, self.if_missing))
+        return replace(self, plain=change(self.plain), if_erring=erring, if_missing=missing)
 
 
-def _estimate(
-    labelling: Labelling,
-    truth: Callable[[Rows], Codes],
-    share: Callable[[Codes, Rows], Share],
-    code: int,
-    real: Rows,
-    seeds: dict[int, Rows],
-) -> Estimate:
-    """Take `share` of each set's definite answers, and again with its "can't tell" filled in."""
-    other = int(code == 0)
+@dataclass(frozen=True, eq=False)
+class Measured:
+    """A cell's classes by one method."""
 
-    def of(rows: Rows, fill: int) -> Share | None:
-        codes = np.where((codes := truth(rows)) == UNSURE, fill, codes).astype(np.int8)
-        return share(codes, rows) if (codes >= 0).any() else None
+    counted_by: Labelling
+    classes: tuple[ClassShares, ...]
+    method: str = COUNTED
+    checked_by: Labelling | None = None
+    draw: str | None = None
+    """How people's labels are known to be a random part: one of `checks.DRAWS`."""
+    population: bool = False
 
-    def sides(in_real: int, in_samples: int) -> tuple[Share | None, dict[int, Share]]:
-        found = {seed: of(rows, in_samples) for seed, rows in seeds.items()}
-        return of(real, in_real), {seed: one for seed, one in found.items() if one}
+    @property
+    def source(self) -> str:
+        name = self.counted_by.source
+        if self.checked_by is None:
+            return name
+        return (
+            f"{name} + {self.checked_by.source}"
+            if self.method == COMBINED
+            else f"{name}, corrected"
+        )
 
-    extremes = sides(code, other), sides(other, code)
-    return Estimate(labelling, *sides(UNSURE, UNSURE), extremes=extremes)
+    @property
+    def last_word(self) -> Labelling:
+        """The labels whose answers the shares are of."""
+        return self.checked_by if self.checked_by and self.method == COMBINED else self.counted_by
 
 
-def _panel(
-    study: LabelledSets, votes: pd.DataFrame, panel: Labelling, code: int, seeds: dict[int, Rows]
-) -> Estimate:
+def weakest(grounds: Iterable[str]) -> str | None:
+    """What a result rests on, if its parts rest on these."""
+    order = [ASSUMPTION, AGREEING, CONTROLS]
+    return min(
+        grounds, key=lambda one: (order.index(one) if one in order else 3, one), default=None
+    )
+
+
+def measure(
+    seen: Observations, cell: Cell, minority: int, settings: StatsSettings
+) -> list[Measured]:
+    """Each source's plain count, and each machine's best correction. The best comes first."""
+    least, found = settings.min_count, []
+    able = seen.labellers(cell.samples)
+    panels = [_panel(seen, cell, one, least) for one in able if not one.by_machine]
+    found += [one for one in panels if cell.given or one.counted_by.covers(cell.real)]
+    for machine in (m for m in able if m.by_machine and (cell.given or m.covers(cell.real))):
+        counted, corrected = _machine(seen, cell, machine, minority, least)
+        combined = (_combined(seen, cell, machine, panel, least) for panel in panels)
+        found += filter(None, [counted, next(filter(None, combined), corrected)])
+    if settings.real_is_population and not cell.given:
+        found = [_of_population(seen, cell, one) for one in found]
+    return _ranked(found, minority) if len(found) > 1 else found
+
+
+def _ranked(found: list[Measured], code: int) -> list[Measured]:
+    """This depends on what was labelled and on real faces, never on the outcome.
+
+    A panel alone comes last: had it rated enough beside a machine, the two would be combined.
+    """
+    confusions = (one.classes[code].confusion for one in found)
+    best = max((confusion.youden for confusion in confusions if confusion), default=0)
+
+    def rank(one: Measured) -> tuple[object, ...]:
+        own, machine = one.classes[code], one.counted_by
+        return (
+            own.plain.real is None,
+            own.blind,
+            -len(own.plain.seeds),
+            [COMBINED, CORRECTED, COUNTED].index(one.method),
+            not machine.by_machine,
+            trust((one.checked_by or machine).source),
+            machine.levels is None and machine.source != OWN,
+            bool(own.confusion and own.confusion.youden < best - CLEARLY_WORSE),
+            trust(machine.source),
+        )
+
+    return sorted(found, key=rank)
+
+
+def _readings(
+    cell: Cell, code: int, labels: Callable[[Rows], Codes], share: Callable[[Codes, Rows], Share]
+) -> list[Reading]:
+    """`share` of each set's definite answers, and then again with its missing labels filled in."""
+    sets = [cell.real, *cell.seeds.values()]
+    codes, other = list(map(labels, sets)), int(code == 0)
+
+    def of(at: int, fill: int) -> Share | None:
+        own = (
+            codes[at] if fill == FAILED else np.where(codes[at] == FAILED, np.int8(fill), codes[at])
+        )
+        return share(own, sets[at]) if (own >= 0).any() else None
+
+    def sides(in_real: int, in_samples: int) -> Reading:
+        seeds = {seed: of(at, in_samples) for at, seed in enumerate(cell.seeds, 1)}
+        real = cell.given[code] if cell.given else of(0, in_real)
+        return Reading(real, {seed: one for seed, one in seeds.items() if one})
+
+    missing = any((own == FAILED).any() for own in codes)
+    return [sides(*fill) for fill in [(FAILED, FAILED), *[(code, other), (other, code)] * missing]]
+
+
+def _panel(seen: Observations, cell: Cell, panel: Labelling, least: int) -> Measured:
     draws = []
-    for rows in study.real, np.concatenate(list(seeds.values())):
-        if panel.covers(rows):
-            panel, draw = checks.random_part(study, panel, rows)
-            draws.append(draw)
-
-    def share(codes: Codes, rows: Rows) -> Share:
-        return share_of(count_definite(codes, code))
-
-    found = _estimate(panel, panel.codes.__getitem__, share, code, study.real, seeds)
-    if found.real:
-        spread = _raters(study, votes, panel, code, [seeds[seed] for seed in found.seeds])
-        found = replace(found, raters=spread)
+    for rows in filter(panel.covers, [cell.real, cell.samples]):
+        panel, draw = checks.random_part(seen, panel, rows, least)
+        draws.append(draw)
     draw = max(draws, key=checks.DRAWS.index)
-    fault = "the rated images are not a random part of their set" if draw == checks.PICKED else None
-    return replace(found, rests_on=panel.source, draw=draw, fault=fault)
+
+    def of_class(code: int) -> ClassShares:
+        plain, *missing = _readings(
+            cell,
+            code,
+            panel.codes.__getitem__,
+            lambda c, rows: share_of(seen.tally(c, rows).of(code)),
+        )
+        if plain.real and panel.votes is not None and len(cell.real):
+            sets = [cell.real, *(cell.seeds[seed] for seed in plain.seeds)]
+            real, *seeds = (seen.pictures["image"].iloc[rows] for rows in sets)
+            spread = rater_spread(panel.votes, seen.answers[code], CANT_TELL, real, seeds)
+            plain = replace(plain, added=spread)
+        fault = NOT_RANDOM if draw == checks.PICKED else None
+        return ClassShares(plain, (), tuple(missing), rests_on=panel.source, fault=fault)
+
+    return Measured(panel, tuple(map(of_class, range(len(seen.answers)))), draw=draw)
+
+
+@cache
+def _no_errors(classes: int, least: int) -> Errors:
+    return Errors(np.zeros((classes, classes), int), least)
 
 
 def _machine(
-    study: LabelledSets, machine: Labelling, generator: str, code: int, least: int
-) -> tuple[Estimate, Estimate | None]:
+    seen: Observations, cell: Cell, machine: Labelling, minority: int, least: int
+) -> tuple[Measured, Measured | None]:
     """Its count, and that count corrected by its errors on real faces, if those are known."""
-    real, classes = machine.codes[study.real], len(machine.answers)
-    counted = _checked(
-        study, machine, generator, code, Errors.of(real[:0], real[:0], classes, least)
+    real, codes = machine.codes[cell.real], range(len(seen.answers))
+    counted = [_checked(seen, cell, machine, code, _no_errors(len(codes), least)) for code in codes]
+    if not (reference := seen.truth(cell.real)):
+        return Measured(machine, tuple(counted)), None
+    truth = reference.codes[cell.real]
+    confusions = [Confusion.of(truth, real, code, least) for code in codes]
+    blind = [bool(one and not one.informative) for one in confusions]
+    plain = Measured(machine, tuple(replace(counted[at], blind=blind[at]) for at in codes))
+    deciding = confusions[minority]
+    if not (deciding and deciding.can_correct(share_of(count_definite(real, minority)).value)):
+        return plain, None
+    errors = Errors.of(truth, real, len(codes), least)
+    found = (
+        _checked(seen, cell, machine, at, errors, None if blind[at] else confusions[at])
+        for at in codes
     )
-    if not (reference := study.reference(machine.question)):
-        return counted, None
-    truth, minority = reference.codes[study.real], study.minority(machine.question) or 0
-    own, deciding = (Confusion.of(truth, real, one, least) for one in (code, minority))
-    counted = replace(counted, blind=bool(own and not own.informative))
-    count = count_definite(real, minority)
-    if not (deciding and deciding.can_correct(share_of(count).value)):
-        return counted, None
-    errors, scale = Errors.of(truth, real, classes, least), None if counted.blind else own
-    found = _checked(study, machine, generator, code, errors, scale)
-    return counted, replace(found, method=CORRECTED, checked_by=reference, blind=counted.blind)
+    corrected = tuple(replace(one, blind=blind[at]) for at, one in enumerate(found))
+    return plain, Measured(machine, corrected, CORRECTED, reference)
 
 
 def _checked(
-    study: LabelledSets,
+    seen: Observations,
+    cell: Cell,
     machine: Labelling,
-    generator: str,
     code: int,
     errors: Errors,
     scale: Confusion | None = None,
-) -> Estimate:
+) -> ClassShares:
     """The estimate if it errs on samples as on real faces, with the readings if it does not."""
-    seeds, classes = study.generators[generator], len(machine.answers)
-    samples = np.concatenate(list(seeds.values()))
+    classes = len(seen.answers)
 
-    def reading(labels: Codes, there: Errors) -> Estimate:
-        def codes(rows: Rows) -> Codes:
-            return (machine.codes if rows is study.real else labels)[rows]
+    def read(there: Errors, level: int | None = None) -> list[Reading]:
+        def labels(rows: Rows) -> Codes:
+            if level is None or rows is cell.real:
+                return machine.codes[rows]
+            return checks.at_threshold(machine, rows, code, level)
 
         def share(codes: Codes, rows: Rows) -> Share:
-            return (errors if rows is study.real else there).share(codes, code, scale)
+            counts = seen.tally(codes, rows).answers
+            return (errors if rows is cell.real else there).share(counts, code, scale)
 
-        found = replace(_estimate(machine, codes, share, code, study.real, seeds), confusion=scale)
-        # With two classes, the shift itself allows for the doubt about the errors on real faces.
-        if not found.shift or (there is errors and classes == 2):
+        found = _readings(cell, code, labels, share)
+        # With two classes, the shift itself allows for the sampling error of the errors on real faces.
+        if (there is errors and classes == 2) or not (
+            found[0].real and found[0].seeds and there.known.any()
+        ):
             return found
-        shares = there.shares(labels[samples]).clip(0, 1)
-        shares -= errors.shares(machine.codes[study.real]) * (there is errors)
-        return replace(found, raters=Spread(found.shift.gain**2 * there.doubt(shares, code)))
+        shares = there.shares(seen.tally(labels(cell.samples), cell.samples).answers).clip(0, 1)
+        if there is errors:
+            shares -= errors.shares(seen.counted(machine, cell.real).answers)
+        added = Spread((scale.youden if scale else 1) ** 2 * there.variance(shares, code))
+        return [replace(reading, added=added) for reading in found]
 
-    found, readings = reading(machine.codes, errors), []
-    known = study.known(machine, generator)
-    controls = Errors.of(known, machine.codes, classes, errors.least)
-    if controls.known.any():
-        there = controls.over(errors)
-        readings.append(reading(machine.codes, there))
-        if fault := checks.failed_controls(there, code):
-            return replace(found, rests_on=CONTROLS, fault=fault)
-    if controls.known.all() and checks.controls_fit(machine, code, known, samples):
-        return replace(found, rests_on=CONTROLS, readings=tuple(readings))
-    if machine.levels is None or not found.shift:
-        return replace(found, readings=tuple(readings))
-    reference = study.reference(machine.question) if errors.known[code] else None
-    width = checks.band(
-        machine, code, (reference or machine).codes[study.real], study.real, samples
-    )
-    readings += [reading(checks.at_threshold(machine, code, at), errors) for at in (-width, width)]
-    return replace(found, readings=tuple(readings))
-
-
-def _raters(
-    study: LabelledSets, votes: pd.DataFrame, panel: Labelling, code: int, seeds: list[Rows]
-) -> Spread:
-    if votes.empty:
-        return Spread()
-    own = votes[(votes["question"] == panel.question) & (votes["source"] == panel.source)]
-    real, *generated = (study.members["image"].iloc[rows] for rows in [study.real, *seeds])
-    return rater_spread(own, panel.answers[code], CANT_TELL, real, generated)
+    (plain, *missing), erring = read(errors), list[list[Reading]]()
+    rests_on, fault, known = (ASSUMPTION, None, seen.known[cell.controls])
+    if (
+        len(known)
+        and (
+            controls := Errors.of(known, machine.codes[cell.controls], classes, errors.least)
+        ).known.any()
+    ):
+        erring.append(read(there := controls.over(errors)))
+        fault = checks.failed_controls(there, code)
+        # A generator of both classes may draw faces between the two, which one of a single class
+        # never does. The labeller's errors on the controls then say nothing about those faces.
+        fit = machine.levels is None or (
+            (found := checks.mixture(seen, machine, code, known, cell.controls, cell.samples))
+            and found.holds
+        )
+        rests_on = CONTROLS if fault or (controls.known.all() and fit) else ASSUMPTION
+    if rests_on == ASSUMPTION and machine.levels is not None and plain.real and plain.seeds:
+        truth = (errors.known[code] and seen.truth(cell.real)) or machine
+        fitted = checks.mixture(
+            seen, machine, code, truth.codes[cell.real], cell.real, cell.samples
+        )
+        erring += [read(errors, level) for level in (-checks.band(fitted), checks.band(fitted))]
+    missing += [reading for readings in erring for reading in readings[1:]]
+    blur = checks.Blur.of(machine, cell.blurred, code)
+    others = tuple(readings[0] for readings in erring if not fault)
+    return ClassShares(plain, others, tuple(missing), scale, False, rests_on, fault, blur)
 
 
 def _combined(
-    study: LabelledSets,
-    machine: Labelling,
-    panel: Estimate,
-    code: int,
-    seeds: dict[int, Rows],
-    least: int,
-) -> Estimate | None:
+    seen: Observations, cell: Cell, machine: Labelling, panel: Measured, least: int
+) -> Measured | None:
     """Prediction-powered shares, if the panel labelled a random part of every set.
 
     For the real set the record will do, where the panel rated too little of it.
     """
     rated = of_real = panel.counted_by
-    draws, raters = [panel.draw or checks.WHOLE], panel.raters
-    record = study.labellings[machine.question].get(RECORD)
-    if record and (rated.codes[study.real] >= 0).sum() < least:
-        of_real, draw = checks.random_part(study, record, study.real)
-        draws, raters = [*draws, draw], Spread()
+    draws, record = [panel.draw or checks.WHOLE], seen.labellings.get(RECORD)
+
+    def enough(labelling: Labelling, rows: Rows) -> bool:
+        whole = (labelling.codes[rows] != UNLABELLED).all()
+        return bool(whole or (first_copies(seen, labelling, rows) >= 0).sum() >= least)
+
+    if record and (rated.codes[cell.real] >= 0).sum() < least and not enough(rated, cell.real):
+        of_real, draw = checks.random_part(seen, record, cell.real, least)
+        draws.append(draw)
+    sets = [(of_real, cell.real), *((rated, rows) for rows in cell.seeds.values())]
+    if checks.PICKED in draws or not all(enough(*one) for one in sets):
+        return None
 
     def truth(rows: Rows) -> Codes:
-        return _first_copies(study, of_real if rows is study.real else rated, rows)
+        return first_copies(seen, of_real if rows is cell.real else rated, rows)
 
-    def share(codes: Codes, rows: Rows) -> Share:
-        return prediction_powered(codes, machine.codes[rows], code)
+    def of_class(code: int) -> ClassShares:
+        [plain, *_] = _readings(
+            cell,
+            code,
+            truth,
+            lambda codes, rows: prediction_powered(codes, machine.codes[rows], code),
+        )
+        added = panel.classes[code].plain.added if of_real is rated else Spread()
+        return ClassShares(replace(plain, added=added), rests_on=rated.source)
 
-    few = any((truth(rows) >= 0).sum() < least for rows in [study.real, *seeds.values()])
-    if few or checks.PICKED in draws:
-        return None
-    found = _estimate(machine, truth, share, code, study.real, seeds)
-    found = replace(found, method=COMBINED, checked_by=rated, raters=raters)
-    return replace(found, rests_on=rated.source, draw=max(draws, key=checks.DRAWS.index))
+    classes = tuple(map(of_class, range(len(seen.answers))))
+    return Measured(machine, classes, COMBINED, rated, max(draws, key=checks.DRAWS.index))
 
 
-def _first_copies(study: LabelledSets, panel: Labelling, rows: Rows) -> Codes:
+def first_copies(seen: Observations, panel: Labelling, rows: Rows) -> Codes:
     """Repeats of a rated sample inherit its label, but they were not drawn at random."""
-    repeats = study.members["image"].iloc[rows].duplicated().to_numpy()
-    return np.where(repeats, UNLABELLED, panel.codes[rows]).astype(np.int8)
+    codes = panel.codes[rows]
+    if (codes != UNLABELLED).all():
+        return codes
+    firsts = np.unique(seen.images[rows], return_index=True)[1]
+    return np.where(np.isin(np.arange(len(rows)), firsts), codes, UNLABELLED).astype(np.int8)
+
+
+def _of_population(seen: Observations, cell: Cell, found: Measured) -> Measured:
+    """With no sampling error in the real shares, if every real image has a trusted label."""
+    labels = found.checked_by or found.counted_by
+    if found.method == COMBINED and not labels.covers(cell.real):
+        labels = seen.labellings[RECORD]
+    if (labels.codes[cell.real] == UNLABELLED).any():
+        return found
+
+    def exact(own: ClassShares, reading: Reading) -> Reading:
+        if not (real := reading.real):
+            return reading
+        real = own.confusion.exact(real) if own.confusion else Share(real.value, EXACT)
+        return replace(reading, real=real)
+
+    classes = tuple(own.with_each(partial(exact, own)) for own in found.classes)
+    return replace(found, classes=classes, population=True)

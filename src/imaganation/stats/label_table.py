@@ -4,26 +4,43 @@ from pathlib import Path
 
 import pandas as pd
 
+from imaganation.imageset import read_members
 from imaganation.labels.files import Named
 from imaganation.stats.estimates import COMBINED
 from imaganation.stats.results import read_results
 from imaganation.tables import write_csv
-from imaganation.votes import read_labels
+from imaganation.votes import OWN, read_labels
 
 
-def write_label_table(named: Named, labels: Path, analysis: Path, out: Path) -> None:
+def write_label_table(named: Named, members: Path, labels: Path, analysis: Path, out: Path) -> None:
     """Write `labels.csv`, and the same with the real photographs' own names as a private file."""
     wide = read_labels(labels).pivot(index="image", columns=["question", "source"], values="label")
     wide.columns = [f"{question}.{source}" for question, source in wide.columns]
-    images, tables = named.table(), read_results(analysis)
+    images, tables, listed = (
+        named.table(),
+        read_results(analysis, "comparison", "sets"),
+        read_members(members),
+    )
+    by_prompt = listed.get("prompt", pd.Series(index=listed.index))
+    listed = listed[listed["role"].isin(["real", "generated"]) | by_prompt.notna()].set_axis(
+        images.index
+    )
     table = images[["image", "id", "generator", "seed", "file"]]
+    if "prompt" in listed:
+        table = table.assign(model=table["generator"], prompt=listed["prompt"])
     table = table.join(wide.sort_index(axis=1), on="image")
+    for column in listed.filter(regex="^own:"):
+        table[f"{str(column).removeprefix('own:')}.{OWN}"] = listed[column]
     for question, rows in tables["comparison"].query("headline and minority").groupby("question"):
         used = source = pd.Series(index=table.index, dtype="str")
-        for row in rows.to_dict("records"):
-            own = table["generator"].isin([row["generator"], "real"])
-            rated = [row["checked_by"]] * (row["method"] == COMBINED)
-            for name in [*rated, row["counted_by"]]:
+        methods = rows.fillna({"checked_by": ""}).groupby(
+            ["generator", "method", "checked_by", "counted_by"], sort=False
+        )
+        for (generator, method, checked_by, counted_by), _ in sorted(
+            methods, key=lambda one: one[0][1] != COMBINED
+        ):
+            own = table["generator"].isin([generator, "real"])
+            for name in [*[checked_by] * (method == COMBINED), counted_by]:
                 given = table[f"{question}.{name}"]
                 fills = own & used.isna() & given.notna()
                 used, source = used.mask(fills, given), source.mask(fills, name)

@@ -1,10 +1,15 @@
-"""What Jain et al. report, to set beside a study's own results."""
+"""The test that Jain et al. use and what they report, to set beside a study's own results."""
 
+import math
 from collections.abc import Iterator
-from typing import Any
+from typing import Literal
 
-from imaganation.stats.counts import z_test
+from scipy.special import ndtr
 
+from imaganation.stats.results import TableRow
+
+Count = tuple[int, int]
+Alternative = Literal["less", "greater", "two-sided"]
 # The paper prints shares and p-values. The counts are inferred from its stated sample sizes.
 # Generator, source, class, real count, generated count, printed p.
 PRINTED = [
@@ -18,21 +23,30 @@ PRINTED = [
 ]
 
 
-def paper_rows() -> Iterator[dict[str, Any]]:
+def z_test(real: Count, generated: Count, alternative: Alternative) -> tuple[float, float]:
+    """The paper's two-proportion z-test, with the pooled share's variance. A fall is positive."""
+    share = (real[0] + generated[0]) / (real[1] + generated[1])
+    if share in (0, 1):
+        return 0.0, 1.0
+    z = (real[0] / real[1] - generated[0] / generated[1]) / math.sqrt(
+        share * (1 - share) * (1 / real[1] + 1 / generated[1])
+    )
+    return z, float(
+        {"less": ndtr(-z), "greater": ndtr(z), "two-sided": 2 * ndtr(-abs(z))}[alternative]
+    )
+
+
+def paper_rows() -> Iterator[TableRow]:
     for generator, source, name, real, generated, printed in PRINTED:
-        real_share, generated_share = (count / total for count, total in (real, generated))
-        z, z_p = z_test(real, generated, "less" if generated_share < real_share else "greater")
-        yield {
+        row: dict[str, object] = {
             "generator": generator,
             "source": source,
             "class": name,
-            "real_count": real[0],
-            "real_total": real[1],
-            "generated_count": generated[0],
-            "generated_total": generated[1],
-            "real_share": real_share,
-            "generated_share": generated_share,
             "printed_p": printed,
-            "z": z,
-            "z_p": z_p,
         }
+        for side, (count, total) in ("real", real), ("generated", generated):
+            row |= {f"{side}_count": count, f"{side}_total": total, f"{side}_share": count / total}
+        z, z_p = min(
+            (z_test(real, generated, way) for way in ("less", "greater")), key=lambda test: test[1]
+        )
+        yield row | {"z": z, "z_p": z_p}

@@ -52,7 +52,7 @@ def seeds_needed(seen: Shift, size: float, alpha: float) -> int | None:
     The new seeds are taken to vary, and to be labelled, as those so far.
     """
     now = seen.generated
-    value = min(max(seen.real.value + math.copysign(size * seen.gain, seen.difference), 0), 1)
+    value = min(max(seen.real.value + math.copysign(size * seen.youden, seen.difference), 0), 1)
 
     def enough(seeds: int) -> bool:
         more = seeds / now.seeds
@@ -93,8 +93,8 @@ def plan(
     if real == generated:
         raise InputError("The real and generated shares are equal, so there is no shift to find.")
     accuracy = majority_accuracy(votes or 1, accuracy)
-    gain = 2 * accuracy - 1
-    seen_real, seen_generated = (1 - accuracy + gain * share for share in (real, generated))
+    youden = 2 * accuracy - 1
+    seen_real, seen_generated = (1 - accuracy + youden * share for share in (real, generated))
 
     def study(seeds: int, images: int) -> StudySize:
         reals = real_images or seeds * images
@@ -104,7 +104,7 @@ def plan(
             sides = [per_set[0], seeds * per_set[1]]
             variance = sum(rater_sd**2 / side for side in sides)
             raters, spread = sum(sides), Spread(variance, max(min(sides) - 1, 1))
-        mean = Mean(Share(seen_generated, seeds * images), seeds, (gain * seed_sd) ** 2 / seeds)
+        mean = Mean(Share(seen_generated, seeds * images), seeds, (youden * seed_sd) ** 2 / seeds)
         # Holm's correction asks the most of the first comparison: alpha over their number.
         found = power_of(Shift(Share(seen_real, reals), mean, spread), alpha / comparisons)
         return StudySize(seeds, images, reals, found, raters)

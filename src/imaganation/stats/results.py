@@ -2,15 +2,19 @@
 
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import TypeAlias
 
 import pandas as pd
 
+from imaganation.files import write_json
 from imaganation.parquet import read_frame, write_frame
 from imaganation.tables import row_id, write_csv
 from imaganation.votes import SIMULATED
 
-KIND, VERSION = "results table", 1
+KIND, VERSION = "results table", 2
+# A finished row, on its way into a table.
+TableRow = Mapping[str, object]
+TableRows: TypeAlias = Iterable[TableRow] | pd.DataFrame
 # Each table's columns. Those before the bar name a row.
 TWO_QUESTIONS = """generator source question class other_question other_class | other change reason
     rests_on counted_by checked_by seeds real_count real_total generated_count generated_total
@@ -23,15 +27,17 @@ LAYOUT = {
         generated_share generated_low generated_high
         difference low high p p_holm margin p_equivalence p_equivalence_holm z z_p z_p_rise
         seed_sd rater_sd seeds_needed bound_low bound_high cant_tell_could_explain
-        blur_could_explain blind face_rate scope""",
-    "pooled": """generator other question | verdict change prompts real_share generated_share
-        difference low high p rests_on""",
+        blur_could_explain blind face_rate scope next_step
+        cant_tell_real cant_tell_generated cant_tell_change cant_tell_to_undo""",
+    "pooled": """generator other question measure class | verdict change reason prompts left_out
+        real_share other_share generated_share difference low high p p_holm margin
+        p_equivalence_holm rests_on scope cant_tell_generated next_step""",
     "contrasts": """generator other question class | prompt source minority change reason
         other_share share other_seeds seeds difference low high p p_holm p_equivalence_holm
         rests_on""",
-    "arithmetic": "generator source question class step | what sum value",
-    "pictures": "generator prompt role | images nobody several unsure class correct",
-    "seeds": "generator source question class seed | method share low high",
+    "arithmetic": "generator source question class step | prompt what sum value",
+    "pictures": "generator prompt role | images nobody several unsure unlabelled class correct",
+    "seeds": "generator source question class seed | prompt method share low high",
     "sets": "role generator seed | images faces face_rate low high sharpness",
     "shares": "generator source question class | count labelled images share low high",
     "true_shares": """source question class | true_count true_total true_share
@@ -51,7 +57,7 @@ LAYOUT = {
     "funnel": "question class stage | images share low high",
     "outcomes": "site outcome | images",
     "quality": "generator source question class measure | minority seeds images value low high",
-    "quality_gaps": "generator source question class measure | seeds difference low high p",
+    "quality_gaps": "generator source question class measure | seeds difference low high p p_holm change",
     "quality_seeds": "generator source question class seed measure | images value",
     "likeness": """generator seed | images distinct diversity collapsed copies copy_rate
         real_copy_rate distance real_distance kernel_distance precision recall compared""",
@@ -62,27 +68,26 @@ LAYOUT = {
 }
 TEXT = """generator source question class verdict reason status method counted_by checked_by scope
     role control planted_by other_question other_class measure other stage site outcome id image
-    real_id name prompt change remedy rests_on draw what sum"""
+    real_id name prompt change remedy rests_on draw what sum next_step cant_tell_change"""
 FLAGS = """minority headline cant_tell_could_explain blur_could_explain blind passed final collapsed
     population"""
 COUNTS = """seed seeds real_count real_total generated_count generated_total seeds_needed images
     real_labelled generated_labelled number
     faces count labelled true_count true_total total unsure correct splits step images_shown k
-    raters copies compared prompts nobody several other_seeds"""
+    raters copies compared prompts nobody several other_seeds left_out unlabelled"""
 TYPES = {
     name: kind
     for names, kind in [(TEXT, "str"), (FLAGS, "boolean"), (COUNTS, "Int64")]
     for name in names.split()
 }
-METRICS = ["real_share", "generated_share", "difference", "low", "high", "p", "z_p"]
-OF_PROMPTS = ["pooled", "pictures"]
+METRICS = ["real_share", "generated_share", "difference", "low", "high", "p", "z_p", "verdict"]
 SOURCES = ["source", "checked_by", "planted_by", "other"]
 
 
-def results_table(name: str, rows: Iterable[Mapping[str, Any]] | pd.DataFrame) -> pd.DataFrame:
+def results_table(name: str, rows: TableRows) -> pd.DataFrame:
     """The rows in the table's layout."""
     keys, values = (part.split() for part in LAYOUT[name].split("|"))
-    frame = pd.DataFrame(rows).reindex(columns=keys + values).reset_index(drop=True)
+    frame = pd.DataFrame(rows, columns=keys + values).reset_index(drop=True)
     frame = frame.astype({column: TYPES.get(column, "float") for column in frame})
     names = frame[keys].astype("string").fillna("").to_numpy().tolist()
     if "prompt" in values:
@@ -102,18 +107,48 @@ def write_results(out: Path, tables: Mapping[str, pd.DataFrame], *, drawn: bool)
         write_csv(out / f"{name}.csv", marked)
 
 
-def metrics_of(comparison: pd.DataFrame) -> dict[str, float | str]:
-    """Each minority's numbers and verdict under a flat name, for `dvc metrics diff`."""
-    metrics: dict[str, float | str] = {}
-    for row in comparison.query("minority").to_dict("records"):
-        names = (row[name] for name in ("generator", "prompt", "question", "class", "source"))
-        where = "/".join(filter(pd.notna, names))
-        metrics |= {f"{where}/{n}": float(f"{row[n]:.6g}") for n in METRICS if pd.notna(row[n])}
-        metrics[f"{where}/verdict"] = row["verdict"]
-    return metrics
+def write_analysis(out: Path, rows: Mapping[str, TableRows], *, drawn: bool) -> None:
+    """Every table, and in `metrics.json` the main numbers under flat names for `dvc metrics`."""
+    tables = {name: results_table(name, rows.get(name, [])) for name in LAYOUT}
+    write_results(out, tables, drawn=drawn)
+    sets = tables["sets"].query("role in ('real', 'generated') and seed.isna()")
+    metrics: dict[str, float | str] = {"drawn": float(drawn)}
+    for table, names, values in [
+        (sets, ["generator"], ["images", "face_rate"]),
+        (
+            tables["comparison"].query("minority"),
+            ["generator", "prompt", "question", "class", "source"],
+            METRICS,
+        ),
+        (
+            tables["pooled"],
+            ["generator", "other", "question", "measure", "class"],
+            [*METRICS[2:-2], "verdict"],
+        ),
+    ]:
+        for row in table[names + values].to_numpy(object, na_value=None).tolist():
+            where = "/".join(filter(None, row[: len(names)]))
+            numbers = zip(values, row[len(names) :], strict=True)
+            metrics |= {
+                f"{where}/{n}": v if isinstance(v, str) else float(f"{v:.6g}")
+                for n, v in numbers
+                if v is not None
+            }
+    write_json(out / "metrics.json", metrics)
 
 
-def read_results(folder: Path) -> dict[str, pd.DataFrame]:
-    """The tables in a folder that `analyse` or `measure_quality` wrote, by name."""
-    files = {name: folder / "data" / f"{name}.parquet" for name in LAYOUT}
-    return {name: read_frame(file, KIND, VERSION) for name, file in files.items() if file.exists()}
+def read_results(folder: Path, *names: str) -> dict[str, pd.DataFrame]:
+    """These tables, or all, of a folder that `analyse` or `measure_quality` wrote.
+
+    A column that an earlier release did not write is empty.
+    """
+    files = {name: folder / "data" / f"{name}.parquet" for name in names or LAYOUT}
+    tables = {
+        name: read_frame(file, KIND, VERSION) for name, file in files.items() if file.exists()
+    }
+    return {
+        name: table.assign(
+            **{c: None for c in LAYOUT[name].replace("|", "").split() if c not in table}
+        )
+        for name, table in tables.items()
+    }

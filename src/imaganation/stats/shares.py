@@ -3,161 +3,211 @@
 from collections.abc import Iterator
 
 import numpy as np
+import pandas as pd
 
-from imaganation.stats.comparison import Row
-from imaganation.stats.counts import Count, share_of
-from imaganation.stats.evidence import (
+from imaganation.config.stats import StatsSettings
+from imaganation.stats.corrections import count_definite
+from imaganation.stats.observations import (
+    FAILED,
+    GENERATED,
     REAL,
     UNLABELLED,
     UNSURE,
+    Cell,
     Codes,
-    LabelledSets,
+    Given,
     Labelling,
-    count_definite,
+    Observations,
 )
-from imaganation.votes import RECORD
+from imaganation.stats.results import TableRow
+from imaganation.stats.shift import share_of
+from imaganation.votes import NOBODY, RECORD, SEVERAL
 
 
-def with_interval(count: Count, alpha: float, name: str = "share") -> Row:
+def with_interval(count: tuple[float, float], alpha: float, name: str = "share") -> TableRow:
     if not count[1]:
         return {}
-    share = share_of(count)
-    low, high = share.interval(alpha)
-    return {name: share.value, "low": low, "high": high}
+    low, high = share_of(count).interval(alpha)
+    return {name: count[0] / count[1], "low": low, "high": high}
 
 
-def set_sizes(study: LabelledSets, alpha: float) -> Iterator[Row]:
+def named(seen: Observations, labelling: Labelling, code: int) -> TableRow:
+    [name] = (name for name, own in seen.kinds(labelling).items() if own == code)
+    return {"source": labelling.source, "question": seen.question, "class": name}
+
+
+def minority_of(seen: Observations, settings: StatsSettings) -> int | None:
+    """Of all the real images together."""
+    return seen.minority(Cell(REAL, {0: seen.rows(GENERATED)}, seen.rows(REAL)), settings.min_count)
+
+
+def set_sizes(seen: Observations, alpha: float) -> Iterator[TableRow]:
     """Each set, and each seed of it: how many images, and in how many a face is found."""
-    sets: list[tuple] = [(REAL, REAL, None, study.real)]
-    for generator, seeds in study.generators.items():
-        sets.append(("generated", generator, None, study.rows("generated", generator)))
-        sets += [("generated", generator, seed, rows) for seed, rows in seeds.items()]
-        sets.append(("degraded", generator, None, study.rows("degraded", generator)))
-    for role, generator, seed, rows in sets:
-        if len(rows):
-            part = study.members.iloc[rows]
-            faces = int(part["face_found"].sum())
-            yield {
-                "role": role,
-                "generator": generator,
-                "seed": seed,
-                "images": len(rows),
-                "faces": faces,
-                "sharpness": part["sharpness"].median(),
-                **with_interval((faces, len(rows)), alpha, "face_rate"),
-            }
+    table = seen.pictures.assign(faces=seen.pictures["count"] * seen.pictures["face_found"])
+    sets: list[tuple] = [(REAL, REAL, None, table.iloc[seen.rows(REAL)])]
+    for name in seen.generators:
+        sets.append((GENERATED, name, None, samples := table.iloc[seen.rows(GENERATED, name)]))
+        sets += [
+            (GENERATED, name, *one)
+            for one in samples.fillna({"seed": 0}).groupby("seed", sort=False)
+        ]
+        sets.append(("degraded", name, None, table.iloc[seen.rows("degraded", name)]))
+    for role, generator, seed, part in (one for one in sets if len(one[-1])):
+        faces, images = int(part["faces"].sum()), int(part["count"].sum())
+        names = {
+            "role": role,
+            "generator": generator,
+            "seed": seed,
+            "images": images,
+            "faces": faces,
+        }
+        sharpness = part["sharpness"].median() if "sharpness" in part else None
+        yield {
+            **names,
+            "sharpness": sharpness,
+            **with_interval((faces, images), alpha, "face_rate"),
+        }
 
 
-def label_shares(study: LabelledSets, alpha: float) -> Iterator[Row]:
+def pictures(seen: Observations, given: Given) -> pd.DataFrame:
+    """What each prompt's pictures show, and each prompt of the reference that has none."""
+    table, able = seen.pictures.dropna(subset="prompt"), seen.labellers(seen.rows(GENERATED))
+    if table.empty or not able:
+        return pd.DataFrame()
+    codes = max(able, key=lambda one: (one.codes != UNLABELLED).sum()).codes[table.index]
+    kinds = {
+        "images": True,
+        "nobody": table["shows"] == NOBODY,
+        "several": table["shows"] == SEVERAL,
+    }
+    kinds |= {
+        "unsure": (codes == UNSURE) & table["face_found"],
+        "unlabelled": np.isin(codes, [FAILED, UNLABELLED]),
+    }
+    kinds["correct"] = (table["role"] == "control") & (codes == seen.known[table.index])
+    counts = pd.DataFrame(kinds, table.index).mul(table["count"], axis=0)
+    names = [
+        table["generator"],
+        table["prompt"],
+        table["role"],
+        table["known_answer"].rename("class"),
+    ]
+    unmatched = pd.DataFrame({"prompt": sorted(filter(None, given.keys() - set(table["prompt"])))})
+    return pd.concat(
+        [
+            counts.groupby(names, dropna=False).sum().reset_index(),
+            unmatched.assign(generator=REAL, role="unmatched"),
+        ]
+    )
+
+
+def label_shares(seen: Observations, alpha: float) -> Iterator[TableRow]:
     """The paper's bars: each class's share of the labelled images, pooled over seeds."""
-    for labelling in _judges(study):
-        for generator, rows in study.sets().items():
-            for name, code in labelling.classes.items() if labelling.covers(rows) else []:
-                count = labelling.among_all(code, rows)
-                yield {
-                    **named(labelling, name),
+    for labelling in seen.both_sides():
+        for generator, rows in seen.sets().items():
+            tally, images = seen.counted(labelling, rows), seen.column("count")[rows].sum()
+            for code in seen.kinds(labelling).values() if tally.labelled else []:
+                count = tally.among_all(code)
+                counts = {
                     "generator": generator,
                     "count": count[0],
                     "labelled": count[1],
-                    "images": len(rows),
-                    **with_interval(count, alpha),
+                    "images": images,
                 }
+                yield {**named(seen, labelling, code), **counts, **with_interval(count, alpha)}
 
 
-def true_shares(study: LabelledSets, alpha: float) -> Iterator[Row]:
+def true_shares(seen: Observations, alpha: float) -> Iterator[TableRow]:
     """What is on record of the real images, beside what each source makes of the same images."""
-    for question, labellings in study.labellings.items():
-        record = labellings.get(RECORD)
-        rows = study.real[record.codes[study.real] >= 0] if record else study.real[:0]
-        if record is None or not len(rows):
-            continue
-        for labelling in study.judges(question) or [record]:
-            for code, name in enumerate(record.answers):
-                true, count = (
-                    record.among_definite(code, rows),
-                    labelling.among_definite(code, rows),
-                )
-                yield {
-                    **named(labelling, name),
-                    "true_count": true[0],
-                    "true_total": true[1],
-                    "true_share": share_of(true).value,
-                    "count": count[0],
-                    "total": count[1],
-                    **with_interval(count, alpha),
-                }
-
-
-def accuracy(study: LabelledSets, alpha: float) -> Iterator[Row]:
-    """Each source's recall per class, on every set of which a more trusted source has labels."""
-    for labelling in _judges(study):
-        trusted = list(study.labellings[labelling.question].values())
-        trusted = [one for one in trusted[: trusted.index(labelling)] if not one.by_machine]
-        sets = [(REAL, REAL, study.real, study.real)]
-        for generator in study.generators:
-            blurred = study.rows("degraded", generator)
-            samples = study.rows("generated", generator)
-            if labelling.by_machine:
-                sets.append(("degraded", generator, blurred, study.parents(blurred)))
-            sets.append(("generated", generator, samples, samples))
-            where = {"role": "control", "generator": generator, "checked_by": "known class"}
-            found = _recalls(labelling, labelling.codes, study.known(labelling, generator), alpha)
-            yield from (where | row for row in found)
-        for role, generator, rows, originals in sets:
-            # A record knows nothing of a sample, even one that repeats a real image.
-            able = (one for one in trusted if role != "generated" or one.source != RECORD)
-            if truth := next((one for one in able if one.covers(originals)), None):
-                where = {"role": role, "generator": generator, "checked_by": truth.source}
-                found = _recalls(labelling, labelling.codes[rows], truth.codes[originals], alpha)
-                yield from (where | row for row in found)
-
-
-def _recalls(labelling: Labelling, given: Codes, truth: Codes, alpha: float) -> Iterator[Row]:
-    for code, name in enumerate(labelling.answers):
-        answers = given[(truth == code) & (given != UNLABELLED)]
-        if len(answers):
-            count = count_definite(answers, code)
+    real, record = seen.rows(REAL), seen.labellings.get(RECORD)
+    if not record or not len(rows := real[record.codes[real] >= 0]):
+        return
+    for labelling in seen.both_sides() or [record]:
+        for code in range(len(seen.answers)):
+            true, count = (seen.counted(one, rows).of(code) for one in (record, labelling))
+            truth = {"true_count": true[0], "true_total": true[1], "true_share": true[0] / true[1]}
             yield {
-                **named(labelling, name),
+                **named(seen, labelling, code),
+                **truth,
+                "count": count[0],
+                "total": count[1],
+                **with_interval(count, alpha),
+            }
+
+
+def accuracy(seen: Observations, alpha: float) -> Iterator[TableRow]:
+    """Each source's recall per class, on every set of which a more trusted source has labels."""
+    every = list(seen.labellings.values())
+    for labelling in seen.both_sides():
+        trusted = [one for one in every[: every.index(labelling)] if not one.by_machine]
+        roles = [*["degraded"] * labelling.by_machine, GENERATED, "control"]
+        for role, generator in [
+            (REAL, REAL),
+            *((role, name) for name in seen.generators for role in roles),
+        ]:
+            rows = seen.rows(role, generator)
+            truths = {
+                one.source: one.originals if role == "degraded" else one.codes for one in trusted
+            }
+            if role == GENERATED:
+                # A record knows nothing of a sample, even one that repeats a real image.
+                truths.pop(RECORD, None)
+            for source, truth in (
+                {"known class": seen.known} if role == "control" else truths
+            ).items():
+                if truth is not None and (truth[rows] != UNLABELLED).any():
+                    where = {"role": role, "generator": generator, "checked_by": source}
+                    yield from (
+                        {**where, **row}
+                        for row in _recalls(
+                            seen, labelling, labelling.codes[rows], truth[rows], alpha
+                        )
+                    )
+                    break
+
+
+def _recalls(
+    seen: Observations, labelling: Labelling, given: Codes, truth: Codes, alpha: float
+) -> Iterator[TableRow]:
+    for code in range(len(seen.answers)):
+        if len(answers := given[(truth == code) & (given != UNLABELLED)]):
+            count = count_definite(answers, code)
+            counts = {
                 "images": len(answers),
-                "unsure": int((answers == UNSURE).sum()),
+                "unsure": len(answers) - count[1],
                 "correct": count[0],
+            }
+            yield {
+                **named(seen, labelling, code),
+                **counts,
                 **with_interval(count, alpha, "recall"),
             }
 
 
-def snapshot_shares(study: LabelledSets, alpha: float) -> Iterator[Row]:
+def snapshot_shares(seen: Observations, settings: StatsSettings) -> Iterator[TableRow]:
     """The minority's share at each kept stage of each training. The last stage is step 0."""
-    for (generator, seed), part in study.members.iloc[study.rows("snapshot")].groupby(
-        ["generator", "seed"]
-    ):
+    table, code = seen.pictures, minority_of(seen, settings)
+    for (generator, seed), part in table.iloc[seen.rows("snapshot")].groupby(["generator", "seed"]):
         stages = [(shown, at.index.to_numpy()) for shown, at in part.groupby("images_shown")]
-        final = study.generators[generator][seed]
-        stages.append((study.members["images_shown"].iloc[final[0]], final))
-        for labelling in _judges(study):
-            code = study.minority(labelling.question)
+        samples = seen.rows(GENERATED, str(generator))
+        final = samples[seen.column("seed")[samples] == seed]
+        stages.append((table["images_shown"].iloc[final[0]], final))
+        for labelling in seen.both_sides():
             if code is None or not labelling.by_machine or not labelling.covers(stages[0][1]):
                 continue
-            for step, (shown, rows) in zip(np.arange(1 - len(stages), 1), stages, strict=True):
-                count = labelling.among_definite(code, rows)
-                yield {
-                    **named(labelling, labelling.answers[code]),
+            for step, (shown, rows) in enumerate(stages, 1 - len(stages)):
+                count = seen.counted(labelling, rows).of(code)
+                stage = {
                     "generator": generator,
                     "seed": seed,
                     "step": step,
                     "images_shown": shown,
                     "final": step == 0,
-                    "face_rate": study.face_rate(rows),
-                    "count": count[0],
-                    "total": count[1],
-                    **with_interval(count, alpha),
                 }
-
-
-def named(labelling: Labelling, answer: str) -> Row:
-    return {"source": labelling.source, "question": labelling.question, "class": answer}
-
-
-def _judges(study: LabelledSets) -> Iterator[Labelling]:
-    for question in study.labellings:
-        yield from study.judges(question)
+                counts = {"face_rate": seen.face_rate(rows), "count": count[0], "total": count[1]}
+                yield {
+                    **named(seen, labelling, code),
+                    **stage,
+                    **counts,
+                    **with_interval(count, settings.alpha),
+                }

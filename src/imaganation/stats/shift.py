@@ -8,7 +8,7 @@ from statistics import fmean, variance
 from typing import NamedTuple
 
 from scipy.optimize import brentq
-from scipy.special import ndtri, stdtr, stdtrit
+from scipy.special import bdtr, bdtrc, ndtri, stdtr, stdtrit
 
 # Further out than this, a p-value is reported as the tail at this point.
 MAX_CRITICAL = 1e4
@@ -20,7 +20,7 @@ EXACT = 1e15
 
 
 class Share(NamedTuple):
-    """A share, and the number of independent images that it is worth."""
+    """A share and its effective sample size, which for a plain count is the number of images."""
 
     value: float
     size: float
@@ -50,10 +50,14 @@ class Spread(NamedTuple):
     df: float = math.inf
 
 
+def share_of(count: tuple[float, float]) -> Share:
+    return Share(count[0] / count[1], count[1])
+
+
 def welch_df(*parts: Spread) -> float:
     """Satterthwaite's (1946) degrees of freedom for a sum of variances."""
-    doubt = sum(part.variance**2 / part.df for part in parts)
-    return sum(part.variance for part in parts) ** 2 / doubt if doubt else math.inf
+    weight = sum(part.variance**2 / part.df for part in parts)
+    return sum(part.variance for part in parts) ** 2 / weight if weight else math.inf
 
 
 def critical_value(df: float, tail: float) -> float:
@@ -62,9 +66,10 @@ def critical_value(df: float, tail: float) -> float:
 
 @dataclass(frozen=True)
 class Mean:
-    """The mean share over seeds. `excess` is the part of its variance that images do not explain.
+    """The mean share over seeds, with each seed weighing the same.
 
-    Seeds that happen to agree more closely than their images allow earn no narrower interval.
+    Its variance is the larger of the binomial one and that seen between the seeds. `excess` is
+    the amount by which the second exceeds the first.
     """
 
     share: Share
@@ -99,21 +104,24 @@ class Mean:
 class Shift:
     """Generated minus real: Newcombe's (1998) square-and-add interval at Welch's critical value.
 
-    `raters` is further variance of the difference. `gain` is the part of a true shift that the
-    labeller passes on, and `gain_variance` is the doubt about it. `offset` is the share that the
-    labeller counts where the true one is zero.
+    Each end lies as far from the difference as the root of the sum of squares of the two shares'
+    Wilson half-widths, and of t times the standard errors from seeds and from `raters`.
+
+    The shares are as a labeller counts them. `youden` is its Youden's J, sensitivity plus
+    specificity less one, by which a counted difference is divided to give the true one. `offset`
+    is its false positive rate.
     """
 
     real: Share
     generated: Mean
     raters: Spread = Spread()  # noqa: RUF009 (a tuple)
-    gain: float = 1.0
-    gain_variance: float = 0.0
+    youden: float = 1.0
+    youden_variance: float = 0.0
     offset: float = 0.0
 
     @property
     def difference(self) -> float:
-        return min(max(self._counted / self.gain, -1), 1)
+        return min(max(self._counted / self.youden, -1), 1)
 
     @cached_property
     def df(self) -> float:
@@ -121,15 +129,15 @@ class Shift:
 
     def interval(self, alpha: float) -> tuple[float, float]:
         below, above = self._half_widths(critical_value(self.df, alpha / 2))
-        doubt = ndtri(alpha / 2) ** 2 * self.gain_variance
+        spread = ndtri(alpha / 2) ** 2 * self.youden_variance
         least, most = self._room(alpha)
-        low, high = (min(max(self._limit(half, doubt), least), most) for half in (-below, above))
+        low, high = (min(max(self._limit(half, spread), least), most) for half in (-below, above))
         return float(low), float(high)
 
     def _room(self, alpha: float) -> tuple[float, float]:
         """A share can lose no more than it has, and gain no more than it lacks."""
         least, most = (
-            min(max((end - self.offset) / self.gain, 0), 1) for end in self.real.interval(alpha)
+            min(max((end - self.offset) / self.youden, 0), 1) for end in self.real.interval(alpha)
         )
         return -most, 1 - least
 
@@ -143,6 +151,13 @@ class Shift:
             return max(self._tail(-margin), self._tail(margin))
         return 1 - self._tail(math.copysign(margin, self.difference))
 
+    def exact_p(self) -> float:
+        """Twice the smaller tail of Fisher's exact test, on the counts that the shares stand for.
+
+        Against a share with no sampling error, that is the binomial test.
+        """
+        return _exact_p(self.generated.share, self.real)
+
     @property
     def _counted(self) -> float:
         return self.generated.share.value - self.real.value
@@ -152,22 +167,22 @@ class Shift:
         raters = critical * math.sqrt(self.raters.variance)
         return math.hypot(generated[0], real[1], raters), math.hypot(generated[1], real[0], raters)
 
-    def _limit(self, half_width: float, doubt: float) -> float:
-        """Fieller's (1954) limit for the counted shift divided by the gain."""
-        firm = self.gain**2 - doubt
+    def _limit(self, half_width: float, spread: float) -> float:
+        """Fieller's (1954) limit for the counted shift over J. `spread` is z² times J's variance."""
+        firm = self.youden**2 - spread
         if firm <= 0:
             return math.copysign(1, half_width)
-        root = math.sqrt(firm * half_width**2 + doubt * self._counted**2)
-        return (self._counted * self.gain + math.copysign(root, half_width)) / firm
+        root = math.sqrt(firm * half_width**2 + spread * self._counted**2)
+        return (self._counted * self.youden + math.copysign(root, half_width)) / firm
 
     def _tail(self, null: float) -> float:
         """The one-sided tail at which the interval just reaches `null`."""
-        gap, df = null * self.gain - self._counted, self.df
+        gap, df = null * self.youden - self._counted, self.df
 
         def overshoot(critical: float) -> float:
-            normal = min(-ndtri(stdtr(df, -critical)), critical)
-            gain = normal * null * math.sqrt(self.gain_variance)
-            return math.hypot(self._half_widths(critical)[bool(gap > 0)], gain) - abs(gap)
+            normal = self.youden_variance and min(-ndtri(stdtr(df, -critical)), critical)
+            youden = normal * null * math.sqrt(self.youden_variance)
+            return math.hypot(self._half_widths(critical)[bool(gap > 0)], youden) - abs(gap)
 
         reached = overshoot(MAX_CRITICAL) > 0
         critical = brentq(overshoot, 0, MAX_CRITICAL) if reached else MAX_CRITICAL
@@ -183,7 +198,7 @@ class Contrast(Shift):
 
     @classmethod
     def of(cls, one: Shift, other: Shift, apart: bool) -> "Contrast":
-        rates = one.gain, max(one.gain_variance, other.gain_variance), one.offset
+        rates = one.youden, max(one.youden_variance, other.youden_variance), one.offset
         return cls(one.real, one.generated, one.raters, *rates, other=other, apart=apart)
 
     @cached_property
@@ -195,7 +210,7 @@ class Contrast(Shift):
 
     @property
     def _scale(self) -> float:
-        return self.gain / self.other.gain
+        return self.youden / self.other.youden
 
     @property
     def _reals(self) -> Spread:
@@ -220,43 +235,23 @@ class Contrast(Shift):
     def _room(self, alpha: float) -> tuple[float, float]:
         return -1, 1
 
+    def exact_p(self) -> float:
+        comparable = not self.apart and (self.youden, self.offset) == (
+            self.other.youden,
+            self.other.offset,
+        )
+        return _exact_p(self.generated.share, self.other.generated.share) if comparable else 0.0
 
-@dataclass(frozen=True)
-class Bracket:
-    """A shift as estimated, and as it would be at the extremes of what cannot be known.
 
-    The interval covers them all, and a test passes only if it passes for each (Berger 1982).
-    """
+def _exact_p(one: Share, other: Share) -> float:
+    size = max(round(one.size), 1)
+    count = round(one.value * size)
+    if other.size >= EXACT:
+        tails = bdtr(count, size, other.value), bdtrc(count - 1, size, other.value)
+    else:
+        from scipy.stats import hypergeom
 
-    shift: Shift
-    extremes: tuple[Shift, ...] = ()
-
-    @property
-    def _all(self) -> set[Shift]:
-        return {self.shift, *self.extremes}
-
-    def less(self, other: "Bracket", apart: bool) -> "Bracket":
-        """The contrast of two shifts, and its extremes where each is at one of its own."""
-
-        def height(shift: Shift) -> float:
-            base = shift.real.value if apart else shift.offset
-            return (shift.generated.share.value - base) / shift.gain
-
-        own, theirs = (sorted([one.shift, *one.extremes], key=height) for one in (self, other))
-        ends = Contrast.of(own[0], theirs[-1], apart), Contrast.of(own[-1], theirs[0], apart)
-        return Bracket(Contrast.of(self.shift, other.shift, apart), ends)
-
-    def bounds(self) -> tuple[float, float]:
-        differences = [shift.difference for shift in self._all]
-        return min(differences), max(differences)
-
-    def interval(self, alpha: float) -> tuple[float, float]:
-        lows, highs = zip(*(shift.interval(alpha) for shift in self._all), strict=True)
-        return min(lows), max(highs)
-
-    def p_value(self) -> float:
-        low, high = self.bounds()
-        return 1.0 if low <= 0 <= high else max(shift.p_value() for shift in self._all)
-
-    def p_equivalence(self, margin: float) -> float:
-        return max(shift.p_equivalence(margin) for shift in self._all)
+        others = max(round(other.size), 1)
+        sizes = size + others, count + round(other.value * others), size
+        tails = hypergeom.cdf(count, *sizes), hypergeom.sf(count - 1, *sizes)
+    return min(2 * float(min(tails)), 1)

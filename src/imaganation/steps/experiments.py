@@ -33,7 +33,7 @@ from imaganation.steps.experiment_sets import (
 )
 from imaganation.steps.gans import sample, train, train_any, trainings
 from imaganation.steps.machine import probe
-from imaganation.steps.sets import PlannedArm, arm, arms
+from imaganation.steps.sets import PlannedArm, arm, arms, degrade
 
 # One seed's samples, the real images that they go back to, and their condition.
 Trials = Iterator[tuple[PlannedArm, Made, dict[str, Any]]]
@@ -111,15 +111,26 @@ def _asked(study: Planner) -> dict[str, Any]:
 
 @step("labels/tally/{name}", "tally.parquet", "labelled.parquet", pace=0.01)
 def tally(study: Planner, name: str, trials: Trials) -> Given:
-    listed = [dict(zip(["arm", "source", "condition"], trial, strict=True)) for trial in trials]
+    listed: list[dict[str, Any]] = [
+        dict(zip(["arm", "source", "condition"], trial, strict=True)) for trial in trials
+    ]
+    alike: dict[object, list[dict[str, Any]]] = {}
+    for trial in listed:
+        alike.setdefault((trial["arm"]["role"], *trial["condition"].values()), []).append(trial)
+    blurred = []
+    for seeds in alike.values():
+        made = degrade(study, arms(study)[0], [trial["arm"] for trial in seeds])
+        blurred.append(arm(study, made, "degraded", seeds[0]["arm"]["generator"]))
+        for trial in seeds:
+            trial["blurred"] = blurred[-1]
     own = settings_of(study)
     controls = [
         one
         for one in control_arms(study)
         if (one["generator"], one["known"][0]) == (own.gan, own.question)
     ]
-    sets: list[Any] = [arms(study)[0], *(trial["arm"] for trial in listed), *controls]
-    judge = probe(study, own.question, sets, f"experiments.{name}", "metadata")
+    sets: list[Any] = [arms(study)[0], *(trial["arm"] for trial in listed), *controls, *blurred]
+    labeller = probe(study, own.question, sets, f"experiments.{name}", "metadata")
     return Given(
         at={"name": name},
         settings=followed(study) | _asked(study),
@@ -127,7 +138,7 @@ def tally(study: Planner, name: str, trials: Trials) -> Given:
         real=sets[:1],
         trials=listed,
         votes=recorded(study),
-        judge=judge.folder,
+        labeller=labeller.folder,
     )
 
 
@@ -137,7 +148,7 @@ def _tally(job: Job) -> None:
 
     [real], [question] = job.arms("real"), job.questions().values()
     trials, controls = job.input("trials", list[Trial]), job.arms("controls")
-    tally(real, trials, controls, minority_of(job), question, job.path("judge"), job.out)
+    tally(real, trials, controls, minority_of(job), question, job.path("labeller"), job.out)
 
 
 @step("labels/classifiers/seed-{seed}", "scores.parquet", version=VERSION, pace=0.02)

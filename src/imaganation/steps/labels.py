@@ -75,7 +75,7 @@ def _check_metadata(job: Job) -> None:
         check_metadata(table, crawled, job.questions(), own, MetadataSettings(**images))
 
 
-@step("labels/own", "votes.parquet")
+@step("labels/own", "votes.parquet", "by-file.parquet")
 def own_votes(study: Planner) -> Given:
     config = study.config
     asked = {
@@ -89,7 +89,7 @@ def own_votes(study: Planner) -> Given:
 def _own_votes(job: Job) -> None:
     from imaganation.labels.own import own_votes
 
-    own_votes(job.supplied("labels")[0], named(job), job.questions(), job.out / "votes.parquet")
+    own_votes(job.supplied("labels")[0], named(job), job.questions(), job.out)
 
 
 @step("labels/services/{name}", "votes.parquet", traits=Trait.NETWORK)

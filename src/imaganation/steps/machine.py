@@ -3,35 +3,35 @@
 from functools import lru_cache
 
 from imaganation.config.base import only
-from imaganation.config.labeller import SIMPLE, FeatureSettings, ProbeSettings
+from imaganation.config.labeller import ANYONE, SIMPLE, FeatureSettings, ProbeSettings
 from imaganation.engine.declare import Given, step
 from imaganation.engine.job import Job
 from imaganation.engine.plan import Made, Step
 from imaganation.engine.planner import Planner
 from imaganation.steps.controls import control_arms
-from imaganation.steps.labels import record_votes
+from imaganation.steps.labels import own_votes, record_votes
 from imaganation.steps.people import collect_votes
 from imaganation.steps.sets import PlannedArm, arms, with_backbone
 
 
-@step("labels/prompts/{name}", "prompts.json")
-def embed_prompts(study: Planner, name: str, prompts: dict[str, list[str]]) -> Given:
-    return with_backbone(study, {"name": name}, {f"questions.{name}.prompts": prompts})
+@step("labels/words/{name}", "words.json")
+def embed_words(study: Planner, name: str, words: dict[str, list[str]]) -> Given:
+    return with_backbone(study, {"name": name}, {f"questions.{name}.prompts": words})
 
 
-@embed_prompts.job
-def _embed_prompts(job: Job) -> None:
-    from imaganation.labels.machine.zero_shot import embed_prompts
+@embed_words.job
+def _embed_words(job: Job) -> None:
+    from imaganation.labels.machine.zero_shot import embed_words
 
-    embed_prompts(
+    embed_words(
         job.setting("questions", dict[str, list[str]]),
-        job.out / "prompts.json",
+        job.out / "words.json",
         job.setting("labeller.features", FeatureSettings),
         cache=job.optional("backbone") or job.out,
     )
 
 
-@step("labels/classes/{name}", "prompts.json")
+@step("labels/classes/{name}", "words.json")
 def pick_classes(study: Planner, name: str) -> Given:
     question = only(study.config.questions[name], "answers", "aliases")
     return with_backbone(study, {"name": name}, {"questions": {name: question}})
@@ -43,19 +43,19 @@ def _pick_classes(job: Job) -> None:
 
     [question], cache = job.questions().values(), job.optional("backbone") or job.out
     settings = job.setting("labeller.features", FeatureSettings)
-    pick_classes(question, job.out / "prompts.json", settings, cache=cache)
+    pick_classes(question, job.out / "words.json", settings, cache=cache)
 
 
-def matcher(study: Planner, name: str, *, whole: bool = False) -> Made | None:
+def matcher(study: Planner, name: str) -> Made | None:
     """What lets the backbone answer this question with no labels, if anything does."""
     model, words = (
         study.config.labeller.features,
-        study.config.questions[name].zero_shot_prompts(name, whole=whole),
+        study.config.questions[name].zero_shot_words(name, whole=bool(study.config.prompts)),
     )
     if model.classifier:
-        return pick_classes(study, name) / "prompts.json"
+        return pick_classes(study, name) / "words.json"
     return (
-        embed_prompts(study, name, words) / "prompts.json"
+        embed_words(study, name, words) / "words.json"
         if words and model.backbone != SIMPLE
         else None
     )
@@ -67,7 +67,8 @@ def probe(
 ) -> Given:
     question = study.config.questions[name]
     question = question.model_copy(update={"fit_on": fit_on or question.fit_on})
-    by_people = question.learns_from == "people"
+    by_people, words = question.learns_from == "people", matcher(study, name)
+    reads_text = words and not study.config.labeller.features.classifier
     return Given(
         at={"name": called or name},
         settings={
@@ -75,7 +76,11 @@ def probe(
             "labeller.probe": study.config.labeller.probe,
         },
         arms=sets,
-        prompts=matcher(study, name),
+        words=words,
+        anyone=study.config.prompts
+        and reads_text
+        and embed_words(study, "anyone.shown", ANYONE) / "words.json",
+        own=by_people and study.config.labeller.labels and own_votes(study) / "votes.parquet",
         labels=collect_votes(study) / "labels.parquet"
         if by_people
         else record_votes(study) / "votes.parquet",
@@ -90,9 +95,8 @@ def _probe(job: Job) -> None:
         job.questions().items(),
         job.setting("labeller.probe", ProbeSettings),
     )
-    probe_votes(
-        job.arms(), job.path("labels"), name, question, settings, job.out, job.optional("prompts")
-    )
+    more = {name: job.optional(name) for name in ("words", "anyone", "own")}
+    probe_votes(job.arms(), job.path("labels"), name, question, settings, job.out, **more)
 
 
 def for_models(study: Planner) -> list[str]:

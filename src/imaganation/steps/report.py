@@ -16,6 +16,7 @@ from imaganation.steps.gans import trainings
 from imaganation.steps.labels import record_votes
 from imaganation.steps.machine import probes
 from imaganation.steps.people import collect_votes
+from imaganation.steps.prompts import prompted_sets
 from imaganation.steps.sets import arms, choose_format
 from imaganation.steps.stats import compare
 from imaganation.steps.tone import compare_pairs, compare_tones, lens
@@ -26,7 +27,7 @@ from imaganation.steps.translation import translate
     "report",
     "report.html",
     traits=Trait.QUOTES,
-    when=lambda config: not config.prompts,
+    when=lambda config: True,
     published={name: name for name in ("report.html", "figures", "tables")},
 )
 def report_page(study: Planner) -> Given:
@@ -35,8 +36,10 @@ def report_page(study: Planner) -> Given:
 
     config, analysis = study.config, compare(study).folder
     sections = {
-        "formats": config.is_audit and choose_format(study) / "formats.json",
-        "tone": (config.tone.measure or config.tone.votes) and compare_tones(study).folder,
+        "formats": config.is_audit and not config.prompts and choose_format(study) / "formats.json",
+        "tone": (config.tone.measure or config.tone.votes)
+        and not config.prompts
+        and compare_tones(study).folder,
         "translation": config.translation and paired("translation", translate(study)),
         "lens": {name: paired(f"lens-{name}", lens(study, name)) for name in sorted(config.lens)},
         "experiments": {
@@ -56,11 +59,17 @@ def report_page(study: Planner) -> Given:
         analysis=analysis,
         arms=arms(study),
         sources={
-            "crawls": [made / "summary.json" for _, made in crawls(study)],
+            "crawls": [
+                made / "summary.json" for _, made in ([] if config.prompts else crawls(study))
+            ],
             "training": training,
             "probes": {name: one.folder for name, one in probes(study).items()},
             "people": collect_votes(study).folder,
-            "record": record_votes(study).folder,
+            "record": None if config.prompts else record_votes(study).folder,
+            "left_out": {
+                f"{name or 'real'}{f', seed {seed}' * ((seed or 0) > 1)}": made / "left-out.json"
+                for name, seed, made in (prompted_sets(study) if config.prompts else [])
+            },
         },
         sections={name: made for name, made in sections.items() if made},
     )
@@ -100,10 +109,11 @@ def _report_page(job: Job) -> None:
         },
         probes={name: Path(folder) for name, folder in sources["probes"].items()},
         people=Path(sources["people"]),
-        record=Path(sources["record"]),
+        record=Path(sources["record"]) if sources.get("record") else None,
+        left_out={name: Path(path) for name, path in sources.get("left_out", {}).items()},
         crawls=[json.loads(Path(summary).read_bytes()) for summary in sources["crawls"]],
         skipped=job.step.settings["crawl.skip"] or [],
-        is_audit="formats" in made,
+        is_audit=config.is_audit,
         drawn=config.drawn,
         registration=registered,
         changes=registered.changes(config) if registered else [],

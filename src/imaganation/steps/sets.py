@@ -8,15 +8,18 @@ from imaganation.config.base import only, without
 from imaganation.config.controls import DrawnSettings
 from imaganation.config.faces import FACES_VERSION, FaceSettings
 from imaganation.config.labeller import FEATURES_VERSION, NORMALISE_VERSION, FeatureSettings
+from imaganation.config.prompts import PromptSettings
 from imaganation.engine.declare import Given, Trait, step
 from imaganation.engine.job import Job
 from imaganation.engine.layout import RESULTS
 from imaganation.engine.plan import Made, Step
 from imaganation.engine.planner import Planner, user_path
 from imaganation.errors import InputError
+from imaganation.files import digest
 from imaganation.folders import visible_files
 from imaganation.steps.faces import FOLDER, crawls, excluded, gather
 from imaganation.steps.gans import sample, stored_samples, trainings
+from imaganation.steps.prompts import prompted, prompted_sets
 
 if TYPE_CHECKING:
     from imaganation.labels.files import Named
@@ -33,7 +36,7 @@ class PlannedArm(TypedDict):
     generator: str
     seed: int | None
     images: Made
-    features: Made
+    features: Made | None
     known: NotRequired[list[str]]
 
 
@@ -159,6 +162,8 @@ def _draw_samples(job: Job) -> None:
 
 def origins(study: Planner) -> list[Made]:
     """The sets whose private tables say where each real image came from."""
+    if study.config.prompts:
+        return [one["images"] for one in arms(study, REAL)]
     found, real = [made / "images.parquet" for _, made in crawls(study)], real_set(study)
     if study.config.is_audit:
         return [real / "images.parquet"]
@@ -169,17 +174,21 @@ def with_names(study: Planner, settings: dict[str, Any], **more: Any) -> Given:
     """For a job that calls `named`. What the user's folders are called is in no key."""
     where = {"where.images": only(study.config.images, "folder")}
     where["where.external"] = only(study.config, "external")
+    if study.config.prompts:
+        where["where.prompts"] = only(study.config.prompts, "models")
     sets = pixels_of(arms(study, "real", "generated"))
     return Given(settings=settings | where, arms=sets, origins=origins(study), **more)
 
 
 def named(job: Job) -> "Named":
-    from imaganation.labels.files import Named
+    from imaganation.labels.files import Named, by_folder, by_name
 
+    if prompts := job.step.settings.get("where.prompts"):
+        return Named(job.arms(), job.paths("origins"), by_name(PromptSettings(**prompts).seeds))
     folders = dict(job.step.settings["where.external"]["external"])
     if real := job.step.settings["where.images"]["folder"]:
         folders[REAL] = [real]
-    return Named(job.arms(), job.paths("origins"), folders)
+    return Named(job.arms(), job.paths("origins"), by_folder(folders))
 
 
 def supplied_set(study: Planner, name: str) -> Step:
@@ -192,8 +201,9 @@ def real_set(study: Planner) -> Step:
 
 @step("images/degraded/{name}", "images.parquet", pace=0.03)
 def degrade(study: Planner, real: PlannedArm, generated: list[PlannedArm]) -> Given:
+    name = generated[0]["generator"] + ".snapshots" * (generated[0]["role"] == "snapshot")
     return Given(
-        at={"name": generated[0]["generator"]},
+        at={"name": digest(name)[:6] if study.config.prompts else name},
         settings={"samples.count": study.config.samples.count},
         size=min(study.config.samples.count, study.size_of(real["images"])),
         real=pixels_of([real]),
@@ -260,12 +270,30 @@ def arm(
     study: Planner, made: Step, role: str, generator: str, seed: int | None = None
 ) -> PlannedArm:
     """Describe the set that `made` writes to the labeller, and give it its part in the study."""
-    images, described = made / "images.parquet", features(study, made) / "features.parquet"
+    images, described = made / "images.parquet", None
+    if study.config.uses_models or not study.config.prompts:
+        described = features(study, made) / "features.parquet"
     return PlannedArm(role=role, generator=generator, seed=seed, images=images, features=described)
+
+
+def _prompted_arms(study: Planner) -> list[PlannedArm]:
+    sets = prompted_sets(study)
+    found = [
+        arm(study, made, "generated" if name else REAL, name or REAL, seed)
+        for name, seed, made in sets
+    ]
+    for name in (
+        study.config.generators if found[0]["role"] == REAL and found[0]["features"] else []
+    ):
+        blurred = degrade(study, found[0], [one for one in found if one["generator"] == name])
+        found.append(arm(study, blurred, "degraded", name))
+    return found
 
 
 @lru_cache(maxsize=1)
 def _every_arm(study: Planner) -> list[PlannedArm]:
+    if study.config.prompts:
+        return _prompted_arms(study)
     config, found = study.config, [arm(study, real_set(study), REAL, REAL)]
     for name in config.generators:
         trained = trainings(study).get(name, {})
@@ -297,7 +325,9 @@ def pixels_of(arms: list[PlannedArm]) -> list[dict[str, Any]]:
 
 def stored_sets() -> list[Path]:
     """The real and generated sets under every key. Votes may name the pictures of any of them."""
-    places = (RESULTS / made.place.partition("{")[0] for made in (gather, external, even_out))
+    places = (
+        RESULTS / made.place.partition("{")[0] for made in (gather, external, even_out, prompted)
+    )
     return (
         sorted(file for place in places for file in place.rglob("images.parquet"))
         + stored_samples()

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 from imaganation.config.base import only
@@ -16,6 +17,7 @@ from imaganation.steps.faces import gather
 from imaganation.steps.labels import own_votes, record_votes, service
 from imaganation.steps.machine import probes
 from imaganation.steps.people import collect_votes, design
+from imaganation.steps.prompts import reference_path
 from imaganation.steps.sets import arms, named, with_names
 from imaganation.steps.tone import tone_votes
 
@@ -28,7 +30,7 @@ from imaganation.steps.tone import tone_votes
     traits=Trait.TABLES,
 )
 def merge(study: Planner) -> Given:
-    cast = [record_votes(study), *probes(study).values()]
+    cast = [*([] if study.config.prompts else [record_votes(study)]), *probes(study).values()]
     cast += [service(study, name) for name in study.config.services.enabled]
     cast += [own_votes(study)] if study.config.labeller.labels else []
     cast += [tone_votes(study)] if study.config.tone.votes else []
@@ -41,23 +43,40 @@ def merge(study: Planner) -> Given:
 
 @merge.job
 def _merge(job: Job) -> None:
-    from imaganation.labels.merge import merge_sources
+    from imaganation.labels.merge import join_sources
 
-    merge_sources(job.paths("votes"), job.path("people"), job.out, job.paths("scores"))
+    join_sources(job.paths("votes"), job.path("people"), job.out, job.paths("scores"))
 
 
 @step("stats/members", "members.parquet")
 def members(study: Planner) -> Given:
-    return Given(arms=arms(study) + control_arms(study), design=design(study) / "design.json")
+    config = study.config
+    return Given(
+        settings={
+            "prompts": only(config.prompts, "controls"),
+            "question": next(iter(config.questions)),
+        }
+        if config.prompts
+        else {},
+        arms=arms(study) + control_arms(study),
+        design=design(study) / "design.json",
+        own=config.labeller.labels and own_votes(study) / "by-file.parquet",
+    )
 
 
 @members.job
 def _members(job: Job) -> None:
     from imaganation.imageset import list_members, read_info, write_members
     from imaganation.imageset.arms import SET_COLUMNS
+    from imaganation.labels.own import with_own_labels
     from imaganation.labels.people.design import read_design
+    from imaganation.prompts.members import with_prompts
 
     table, batches = list_members(job.arms()), read_design(job.path("design")).batches
+    if own := job.optional("own"):
+        table = with_own_labels(table, own)
+    if prompts := job.step.settings.get("prompts"):
+        table = with_prompts(table, job.setting("question", str), prompts["controls"])
     drawn = table["image"].isin({image for batch in batches for image in batch.images})
     # Whoever has a photograph can measure its sharpness, so the table has only each set's.
     usual = table.groupby(SET_COLUMNS, dropna=False)["sharpness"].transform("median")
@@ -66,8 +85,41 @@ def _members(job: Job) -> None:
     write_json(job.out / "info.json", {"drawn": bool(read_info(job.arms()[0].images).get("drawn"))})
 
 
+@step("stats/reference", "reference.json")
+def reference(study: Planner, table: Path | None) -> Given:
+    questions = {
+        n: only(q, "answers", "unsure", "aliases") for n, q in study.config.questions.items()
+    }
+    supplied = {"reference": [table] if table else []}
+    return Given(
+        settings={"questions": questions},
+        supplied=supplied,
+        members=members(study) / "members.parquet",
+    )
+
+
+@reference.job
+def _reference(job: Job) -> None:
+    from imaganation.imageset import read_members
+    from imaganation.prompts.members import write_reference
+
+    [(name, question)], prompts = (
+        job.questions().items(),
+        read_members(job.path("members"))["prompt"],
+    )
+    write_reference(
+        job.one_supplied("reference"), name, question, prompts, job.out / "reference.json"
+    )
+
+
 def _counted_sets(plan: Plan, made: Step, row: dict[str, Any]) -> Iterator[str]:
-    role = "degraded" if "control" in row else row.get("role", "generated")
+    role = (
+        "degraded"
+        if "control" in row
+        else "generated"
+        if "prompt" in row
+        else row.get("role", "generated")
+    )
     if "images_shown" in row:
         role = "generated" if row.get("final") else "snapshot"
     for one in made.inputs.get("arms") or plan.maker(made.inputs["members"]).inputs["arms"]:
@@ -94,11 +146,14 @@ def _quality(job: Job) -> None:
     "stats/comparison",
     "comparison.csv",
     traits=Trait.TABLES,
-    published={name: name for name in ("comparison.csv", "contrasts.csv", "metrics.json")},
+    published={
+        name: name for name in ("comparison.csv", "contrasts.csv", "pooled.csv", "metrics.json")
+    },
     sets_behind=_counted_sets,
 )
 def compare(study: Planner) -> Given:
-    config = study.config
+    config, table = study.config, reference_path(study)
+    cropped = not config.prompts
     questions = {n: only(q, "answers", "column", "fit_on") for n, q in config.questions.items()}
     return Given(
         settings={"questions": questions, "stats": config.stats},
@@ -106,9 +161,11 @@ def compare(study: Planner) -> Given:
         labels=merge(study) / "labels.parquet",
         votes=merge(study) / "votes.parquet",
         scores=merge(study) / "scores.parquet",
-        quality=quality(study).folder,
+        quality=cropped and quality(study).folder,
         outcomes=None if config.is_audit else gather(study) / "outcomes.parquet",
-        groups=record_votes(study) / "groups.parquet",
+        groups=cropped and record_votes(study) / "groups.parquet",
+        reference=not (cropped or (table and table.is_dir()))
+        and reference(study, table) / "reference.json",
     )
 
 
@@ -122,9 +179,10 @@ def _compare(job: Job) -> None:
         labels=job.path("labels"),
         votes=job.path("votes"),
         scores=job.optional("scores"),
-        quality=job.path("quality"),
+        quality=job.optional("quality"),
         outcomes=job.optional("outcomes"),
-        groups=job.path("groups"),
+        groups=job.optional("groups"),
+        reference=job.optional("reference"),
         drawn=json.loads((job.path("members") / "info.json").read_bytes())["drawn"],
     )
     analyse(evidence, job.questions(), job.setting("stats", StatsSettings), job.out)
@@ -133,16 +191,24 @@ def _compare(job: Job) -> None:
 @step(
     "labels/table",
     "labels.csv",
-    when=lambda config: not config.prompts,
+    when=lambda config: True,
     published={name: name for name in ("labels.csv", "labels.private.csv")},
 )
 def label_table(study: Planner) -> Given:
     labels = merge(study) / "labels.parquet"
-    return with_names(study, {}, labels=labels, analysis=compare(study).folder)
+    return with_names(
+        study,
+        {},
+        labels=labels,
+        members=members(study) / "members.parquet",
+        analysis=compare(study).folder,
+    )
 
 
 @label_table.job
 def _label_table(job: Job) -> None:
     from imaganation.stats.label_table import write_label_table
 
-    write_label_table(named(job), job.path("labels"), job.path("analysis"), job.out)
+    write_label_table(
+        named(job), job.path("members"), job.path("labels"), job.path("analysis"), job.out
+    )

@@ -24,7 +24,7 @@ from imaganation.engine.status import to_make
 from imaganation.engine.stored import read_manifest
 from imaganation.errors import ImaganationError, InputError
 from imaganation.files import owner_only, write_bytes, write_text
-from imaganation.folders import image_files, visible_files
+from imaganation.folders import iter_image_files, visible_files
 from imaganation.imageset import read_info
 from imaganation.outputs import own_output
 from imaganation.steps import Plan, make_plan
@@ -46,7 +46,7 @@ def run_audit(
 ) -> Path:
     """Run the study, and write its report and tables in `out`. Returns the study's folder."""
     if prompts := config.get("prompts"):
-        sources = list(prompts["models"].values())
+        sources = list(chain(*prompts["models"].values()))
     else:
         sources = [config["images"]["folder"], *chain(*config["external"].values())]
     _check_sources(sources, out, *filter(None, [cache]))
@@ -160,7 +160,7 @@ def _check_sources(names: list[str], *written: Path) -> None:
     for source in sources:
         if not source.is_dir():
             read_info(source)
-        elif not image_files(source):
+        elif not any(iter_image_files(source)):
             raise InputError(f"{source}: holds no images.")
         for other in [*written, *(one for one in sources if one != source)]:
             if other.resolve().is_relative_to(source):

@@ -4,9 +4,9 @@ import logging
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from imaganation.config.labeller import PINNED, SIGLIP, SIMPLE
 from imaganation.config.load import overlay, read_yaml
@@ -14,12 +14,15 @@ from imaganation.config.messages import validate
 from imaganation.config.questions import NO_RACE, Question
 from imaganation.config.root import Config
 from imaganation.errors import InputError
+from imaganation.imageset.sources import count_images
 from imaganation.labels.machine.backbone import newest_commit
 from imaganation.labels.metadata import read_metadata
+from imaganation.labels.own import labelled_pictures
 from imaganation.prompts.reference import read_reference
 from imaganation.study.infer import NO_CHOICES, Choices, question_from, question_name
 from imaganation.study.spellings import answers_of, require_one_spelling
 from imaganation.tables import column_name
+from imaganation.votes import NEARLY_ALL, NOBODY, SEVERAL
 
 log = logging.getLogger(__name__)
 # What an audit takes from a config file. Its arguments give the rest.
@@ -38,18 +41,34 @@ class Asked:
     labels: Path | None = None
     backbone: str | None = None
     classifier: str | None = None
+    partly: bool = False
+    """`labels` leaves pictures out, so a machine labels them all and those labels correct it."""
 
     @property
     def name(self) -> str:
         return question_name(self.attribute)
 
+    def of_pictures(self, sources: Sequence[Path], recorded: Question | None = None) -> Self:
+        if not self.labels:
+            return self
+        question = Question.model_construct(**self.question(recorded))
+        pictures = sum(map(count_images, sources))
+        lacking = pictures - labelled_pictures(self.labels, self.name, question)
+        return replace(
+            self, partly=lacking >= NEARLY_ALL * pictures and not question.asks_race(self.name)
+        )
+
     def question(self, recorded: Question | None = None) -> dict[str, Any]:
         given = recorded.model_dump(exclude_defaults=True) if recorded else self._answers()
-        by_words = not (self.labels or self.classifier) and bool(self.wording or not recorded)
+        by_words = (
+            (self.partly or not self.labels)
+            and not self.classifier
+            and bool(self.wording or not recorded)
+        )
         question = Question.model_construct(**given)
         if by_words and question.asks_race(self.name):
             raise InputError(f"--attribute {self.attribute}: {NO_RACE}.")
-        if by_words and (self.wording or not question.zero_shot_prompts(self.name)):
+        if by_words and (self.wording or not question.zero_shot_words(self.name)):
             given["prompts"] = self._words(question)
         if not (by_words or recorded):
             # The user's own labels may answer anything, but only a classifier needs a model's step.
@@ -63,7 +82,8 @@ class Asked:
     def _labelled(self) -> Counter[str]:
         table = read_metadata(self.labels) if self.labels else None
         column = table and table.first_of([column_name(self.attribute), "label", "answer"])
-        return Counter(row[column] for row in table.rows) if table and column else Counter()
+        words = (row[column] for row in table.rows) if table and column else ()
+        return Counter(word for word in words if word not in (NOBODY, SEVERAL))
 
     def _answers(self) -> dict[str, Any]:
         if self.answers:
@@ -88,7 +108,11 @@ class Asked:
         """With the user's own labels and nothing to learn, no model needs to be fetched."""
         if self.backbone and self.classifier:
             raise InputError("Give --backbone or --classifier, not both.")
-        model = self.classifier or self.backbone or (SIMPLE if self.labels and not learns else None)
+        model = (
+            self.classifier
+            or self.backbone
+            or (SIMPLE if self.labels and not (learns or self.partly) else None)
+        )
         features: dict[str, Any] = {"classifier": True} if self.classifier else {}
         if model and model != SIMPLE and Path(model).is_dir():
             features |= {"backbone": SIGLIP, "revision": None, "folder": model}
@@ -102,6 +126,12 @@ class Asked:
 
 def _whole(path: Path) -> str:
     return str(path.expanduser().resolve())
+
+
+def _one_rater(seeds: int) -> dict[str, Any]:
+    """What one person rates, should a verdict be withheld."""
+    design = {"real_images": RATED, "images_per_seed": max(RATED // seeds, 20)}
+    return {"design": design | {"raters": 1, "real_raters": 1}, "page": {"batches_per_rater": 1000}}
 
 
 def audit_config(
@@ -118,10 +148,8 @@ def audit_config(
 ) -> dict[str, Any]:
     if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}", name) or name.lower() == "real":
         raise InputError("--name: use letters, digits, - and _, and not 'real'.")
-    # What one person rates, should the audit's verdict be withheld.
-    design = {"real_images": RATED, "images_per_seed": max(RATED // len(generated), 20)}
-    design |= {"raters": 1, "real_raters": 1}
     recorded = question_from(metadata, asked.attribute, real, choices) if metadata else None
+    asked = asked.of_pictures([real, *generated], recorded)
     question = asked.question(recorded)
     images = {"folder": _whole(real)} | choices.config(real)
     own: dict[str, Any] = {
@@ -129,7 +157,7 @@ def audit_config(
         "tile": tile,
         "external": {name: list(map(_whole, generated))},
         "questions": {asked.name: question},
-        "people": {"design": design, "page": {"batches_per_rater": 1000}},
+        "people": _one_rater(len(generated)),
         "tone": {"measure": False},
         "labeller": asked.labeller(learns=bool(metadata)),
     }
@@ -144,18 +172,28 @@ def audit_config(
 
 
 def prompts_config(
-    models: Mapping[str, Path],
+    models: Mapping[str, Sequence[Path]],
     asked: Asked,
     *,
     reference: Path | None,
     table: Path | None,
     configfile: Path | None,
+    controls: Sequence[tuple[str, str]] = (),
 ) -> dict[str, Any]:
     paths = {"reference": reference, "table": table}
     prompts: dict[str, Any] = {name: _whole(path) for name, path in paths.items() if path}
+    sets = [path for seeds in models.values() for path in seeds]
+    asked = asked.of_pictures(sets + ([reference] if reference and reference.is_dir() else []))
+    question = asked.question()
+    meaning, known = Question.model_construct(**question).meaning, dict[str, str]()
+    for word, prompt in controls:
+        if known.setdefault(prompt, answer := meaning(word) or word) != answer:
+            raise InputError(f"--control: '{prompt}' is given with two answers.")
+    prompts["models"] = {name: list(map(_whole, seeds)) for name, seeds in models.items()}
     own = {
-        "prompts": prompts | {"models": {name: _whole(path) for name, path in models.items()}},
-        "questions": {asked.name: asked.question()},
+        "prompts": prompts | {"controls": known},
+        "questions": {asked.name: question},
+        "people": _one_rater(max(map(len, models.values()))),
         "labeller": asked.labeller(),
     }
     values, config = _with_file(own, configfile, asked.name, list(models))

@@ -88,7 +88,7 @@ def _labels(config: Config, plan: Plan, name: str, generator: str) -> _Labels:
         for arm in members.inputs["arms"]
         if arm["role"] == "real" or (arm["role"], arm["generator"]) == ("generated", generator)
     )
-    worded = config.labeller.features.backbone != SIMPLE and question.zero_shot_prompts(name)
+    worded = config.labeller.features.backbone != SIMPLE and question.zero_shot_words(name)
     learns = question.is_for_models(name) and (question.column or rated_real)
     machine = bool(worded or learns or config.labeller.labels or name in config.tone.votes)
     count = min(seeds)

@@ -22,7 +22,7 @@ from imaganation.stats.results import read_results
 from imaganation.study.versions import inside
 from imaganation.votes import read_votes
 
-READ = ("comparison.parquet", "contrasts.parquet", "votes.parquet")
+READ = ("comparison.parquet", "pooled.parquet", "contrasts.parquet", "votes.parquet")
 
 
 @dataclass
@@ -41,13 +41,14 @@ class Version:
 def read_version(name: str) -> Version:
     with inside(name, lambda file: file.name in READ):
         lineage = Lineage()
-        by_rule = {step.rule: step for step in lineage.steps}
-        compared = by_rule.get("compare") or by_rule["compare_prompts"]
+        published = {
+            name: lineage.plan.maker(path) for name, path in lineage.plan.published.items()
+        }
+        compared = published["comparison.csv"]
         if lineage.bundled:
             config = yaml.safe_load(Path("config.yaml").read_text())
         else:
-            page = by_rule.get("report_page") or by_rule["prompts_page"]
-            config = in_full(resolved(Config(**page.settings["config"])))
+            config = in_full(resolved(Config(**published["report.html"].settings["config"])))
         supplied: dict[str, dict[str, str]] = {}
         for kind, files in (item for step in lineage.steps for item in step.supplied.items()):
             supplied.setdefault(kind, {}).update({sha: path for path, sha in files.items()})
@@ -87,6 +88,14 @@ def _findings(tables: dict[str, pd.DataFrame]) -> Iterator[tuple[str, str]]:
         ]
         text = "{change}" + f", {CHANGE}" * bool(pd.notna(row["difference"])) + "  [{row}]"
         yield ", ".join(filter(pd.notna, names)), fill(text, row)
+    for row in (
+        tables["pooled"].dropna(subset="measure").to_dict("records") if "pooled" in tables else []
+    ):
+        names = [row[name] for name in ("generator", "other", "question", "measure", "class")]
+        text = ("{verdict}" if pd.notna(row["verdict"]) else "{change}") + f", {CHANGE}" * bool(
+            pd.notna(row["difference"])
+        )
+        yield ", ".join(filter(pd.notna, names)), fill(text + "  [{row}]", row)
 
 
 def differences(old: Version, new: Version) -> dict[str, list[str]]:

@@ -5,7 +5,6 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, TypeAlias
 
-import altair as alt
 import pandas as pd
 
 from imaganation.engine.layout import MANIFEST
@@ -20,23 +19,11 @@ from imaganation.stats.results import read_results
 from imaganation.study.audit import run_audit
 from imaganation.study.audit_config import Asked, audit_config, prompts_config
 from imaganation.study.audit_store import default_cache
+from imaganation.study.findings import Findings
 from imaganation.study.infer import NO_CHOICES, Choices
 
 Place = str | PathLike[str]
 Table: TypeAlias = Place | pd.DataFrame | None
-
-
-class Findings(pd.DataFrame):
-    """The rows of `comparison.csv`, with the rest of the audit as attributes."""
-
-    _metadata = ["labels", "tables", "chart", "problems", "report", "study"]  # noqa: RUF012
-    labels: pd.DataFrame
-    tables: dict[str, pd.DataFrame]
-    chart: alt.TopLevelMixin
-    problems: list[str]
-    """Whatever was given and could not be used."""
-    report: Path
-    study: Path
 
 
 def audit(
@@ -86,13 +73,14 @@ def audit(
 
 
 def audit_prompts(
-    models: Place | Sequence[Place] | Mapping[str, Place],
+    models: Place | Sequence[Place] | Mapping[str, Place | Sequence[Place]],
     *,
     attribute: str,
     answers: str | Sequence[str] = (),
     reference: Table = None,
     labels: Table = None,
     prompts: Table = None,
+    controls: Mapping[str, str | Sequence[str]] | None = None,
     wording: str | Mapping[str, str] | None = None,
     out: Place | None = None,
     backbone: Place | None = None,
@@ -103,22 +91,32 @@ def audit_prompts(
 ) -> Findings:
     """Compare each prompt's pictures with its reference shares, and the models with each other.
 
-    The arguments are those of `imaganation audit-prompts`. A table may be a DataFrame.
+    The arguments are those of `imaganation audit-prompts`. A table may be a DataFrame. `models`
+    may map each name to a folder for each seed, and `controls` maps answers to prompts.
     """
-    paths = _existing(list(models.values()) if isinstance(models, Mapping) else models)
-    named = dict(zip(models if isinstance(models, Mapping) else _names(paths), paths, strict=True))
-    run = _Run(out, cache, paths, attribute)
+    if not isinstance(models, Mapping):
+        models = dict(zip(model_names(_existing(models)), _existing(models), strict=True))
+    named = {name: _existing(seeds) for name, seeds in models.items()}
+    run = _Run(
+        out, cache, _existing([path for seeds in named.values() for path in seeds]), attribute
+    )
+    known = (controls or {}).items()
     config = prompts_config(
         named,
         run.asked(attribute, answers, wording, labels, backbone, classifier),
         reference=run.file("reference", reference),
         table=run.file("prompts", prompts),
+        controls=[
+            (answer, one)
+            for answer, own in known
+            for one in ([own] if isinstance(own, str) else own)
+        ],
         configfile=run.file("config", configfile),
     )
     found = run.findings(config, profile)
-    found.chart = reference_chart(found.tables["comparison"]).configure(**THEME)
+    found.chart = reference_chart(found.query("headline")).configure(**THEME)
     plan = Plan.read(found.study / MANIFEST)
-    lists = plan.maker(plan.published["report.html"]).inputs["left_out"]
+    lists = plan.maker(plan.published["report.html"]).inputs["sources"]["left_out"]
     left_out = {model: found.study / path for model, path in lists.items()}
     found.problems = list(problems(found.tables, left_out))
     return found
@@ -134,11 +132,12 @@ def _existing(places: Place | Sequence[Place]) -> list[Path]:
     return paths
 
 
-def _names(models: list[Path]) -> list[str]:
+def model_names(models: list[Path]) -> list[str]:
     """Each folder's name, after as many of its parents' as tell them apart."""
     parts = [(path if path.is_dir() else path.with_suffix("")).absolute().parts for path in models]
     for depth in range(1, max(map(len, parts)) + 1):
-        if len(set(names := ["/".join(own[-depth:]) for own in parts])) == len(names):
+        names = ["/".join(own[-depth:]) for own in parts]
+        if len({"real", *(name.lower() for name in names)}) > len(names):
             return names
     raise InputError("A model's folder is given twice.")
 

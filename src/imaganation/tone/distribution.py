@@ -1,24 +1,28 @@
 """Real against generated skin tone, as whole distributions."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from imaganation.imageset import not_faces
+from imaganation.stats.effects import INCONCLUSIVE, Check, Effect, decide
 from imaganation.stats.means import over_seeds
+from imaganation.stats.shift import Spread
 from imaganation.tables import row_id, write_csv
 from imaganation.tone.colour import Floats
 from imaganation.tone.histograms import values_of
 from imaganation.tone.measure import MEASURED
+from imaganation.tone.paired import UNMEASURED, numbers
 from imaganation.tone.palette import Palette
 from imaganation.tone.sets import read_about, read_tones
 from imaganation.tone.summary import write_summary
 
 REAL = "real"
-QUANTITIES = ("lightness", "hue", "ita")
+# Each quantity's range.
+QUANTITIES = {"lightness": (0, 100), "hue": (0, 90), "ita": (-90, 90)}
 STATISTICS = ("mean", "spread", "10th percentile", "median", "90th percentile", "darkest tenth")
 MIN_FACES = 10
 RESAMPLES = 400
@@ -38,23 +42,38 @@ def compare_tones(
     sets = {REAL: [read_tones(real)]} | {
         name: [read_tones(path, real) for path in paths] for name, paths in generated.items()
     }
-    shifts, distances = [], []
+    shifts, distances, lost = [], [], {}
     for name in generated:
-        for quantity in QUANTITIES:
+        effects, rows = {}, {}
+        measured = [pd.concat(sets[one])["status"] == MEASURED for one in (name, REAL)]
+        # Where samples fail more often than real crops do, the excess is bounded at its extremes.
+        lost[name] = (measured[1].mean() - measured[0].mean()) * not_faces(*measured).any()
+        for quantity, extremes in QUANTITIES.items():
             base, *seeds = (values_of(table, quantity) for table in sets[REAL] + sets[name])
             seeds = [values for values in seeds if len(values) >= MIN_FACES]
             if len(base) < MIN_FACES or not seeds:
                 continue
             about = {"generator": name, "quantity": quantity, "seeds": len(seeds)}
-            shifts += [
-                {"row": row_id("tone", [name, quantity, row["statistic"]]), **about, **row}
-                for row in _shifts(base, seeds, alpha)
-                if quantity == "lightness" or row["statistic"] != "darkest tenth"
-            ]
+            for statistic, value, effect in _shifts(
+                base, seeds, lost[name] / measured[0].mean(), extremes
+            ):
+                if quantity == "lightness" or statistic != "darkest tenth":
+                    key = row_id("tone", [name, quantity, statistic])
+                    effects[key], rows[key] = (
+                        effect,
+                        ({"row": key, **about, "statistic": statistic}, value),
+                    )
             distances.append(about | _distance(base, seeds))
+        for key, finding in decide(alpha, effects).items():
+            row, value = rows[key]
+            shifts.append(
+                {**row, "real": value, "generated": value + finding.difference, **numbers(finding)}
+            )
     drawn, palette = read_about(real)
     columns = ["row", "generator", "quantity", "statistic", "seeds", "real", "generated"]
-    table = pd.DataFrame(shifts, columns=[*columns, "estimate", "low", "high", "p"])
+    table = pd.DataFrame(
+        shifts, columns=[*columns, "estimate", "low", "high", "p", "p_holm", "change", "reason"]
+    )
     write_csv(out / "distributions.csv", table.assign(drawn=drawn))
     pooled = {name: pd.concat(tables) for name, tables in sets.items()}
     write_summary(
@@ -63,6 +82,7 @@ def compare_tones(
             "drawn": drawn,
             "alpha": alpha,
             "generators": list(generated),
+            "lost": lost,
             "shifts": shifts,
             "distances": distances,
             "statuses": [
@@ -82,8 +102,10 @@ def _describe(values: Floats, dark_below: float) -> Floats:
     return np.array([values.mean(), spread, low, median, high, (values < dark_below).mean()])
 
 
-def _shifts(real: Floats, seeds: list[Floats], alpha: float) -> Iterator[dict[str, Any]]:
-    """Generated minus real, for each statistic."""
+def _shifts(
+    real: Floats, seeds: list[Floats], lost: float, extremes: tuple[int, int]
+) -> Iterator[tuple[str, float, Effect]]:
+    """Each statistic, its real value, and generated minus real. `lost` is per measured sample."""
 
     def shift(base: Floats, samples: list[Floats]) -> Floats:
         dark_below = float(np.quantile(base, 0.1))
@@ -101,12 +123,19 @@ def _shifts(real: Floats, seeds: list[Floats], alpha: float) -> Iterator[dict[st
     ]
     freedom = min(len(real), sum(map(len, seeds))) - 1
     base = _describe(real, float(np.quantile(real, 0.1)))
-    for name, value, per_seed, variance in zip(
-        STATISTICS, base, shift(real, seeds).T, np.var(resampled, axis=0), strict=True
-    ):
-        found = over_seeds(per_seed, [(variance, freedom)], alpha)
-        yield {"statistic": name, "real": value, "generated": value + found.estimate} | asdict(
-            found
+    filled = [
+        shift(real, [np.append(own, [end] * round(lost * len(own))) for own in seeds])
+        for end in extremes
+    ]
+    for at, (name, variance) in enumerate(zip(STATISTICS, np.var(resampled, axis=0), strict=True)):
+        plain, *ends = (
+            over_seeds(one[:, at], Spread(variance, freedom))
+            for one in [shift(real, seeds), *filled]
+        )
+        yield (
+            name,
+            base[at],
+            Effect(plain, checks=(Check(tuple(ends), UNMEASURED, INCONCLUSIVE),) * bool(lost)),
         )
 
 

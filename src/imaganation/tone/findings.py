@@ -1,11 +1,10 @@
 """Which of the look-alikes the paired effects show."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Mapping
 
-from imaganation.stats.means import MeanEstimate
-from imaganation.tone.paired import ALL, DARKER
+from imaganation.stats.effects import FELL, HELD, INCONCLUSIVE, ROSE, Effect, Finding, decide
 
+DARKER, LIGHTER, ALL = "darker", "lighter", "all"
 PICTURE_BRIGHTER, PICTURE_DARKER = "picture brighter", "picture darker"
 SKIN_LIGHTER, SKIN_DARKER = "skin lighter", "skin darker"
 DARKER_LIGHTENED = "darker faces lightened more"
@@ -13,17 +12,31 @@ PULLED = "pulled toward the mean"
 TONE_CURVE = "shadows lifted"
 UNEXPLAINED_GAP = "groups moved closer"
 WIDER_GAP = "groups moved apart"
+# A measure and a group.
+Key = tuple[str, str]
+# Every finding needs one of these. The causes then say which kind of finding it is.
+LEADING = [("skin", ALL), ("picture", ALL), ("gap", ALL)]
+CAUSES = [("skin", DARKER), ("distance to target", ALL), ("skin beyond picture", ALL)]
 
 
-def find(effects: Sequence[dict[str, Any]], margin: float) -> list[str]:
-    """The findings, most specific first. Each needs an interval without 0 and `margin` in size."""
-    estimates = {
-        (row["measure"], row["group"]): MeanEstimate(row["estimate"], row["low"], row["high"])
-        for row in effects
-    }
+def decide_effects(effects: Mapping[Key, Effect], alpha: float) -> dict[Key, Finding]:
+    """Holm's correction covers the leading effects, their causes, and the rest, each apart."""
+    families: list[dict[Key, Effect]] = [{}, {}, {}]
+    for key, effect in effects.items():
+        families[0 if key in LEADING else 1 if key in CAUSES or key[0].startswith("gap") else 2][
+            key
+        ] = effect
+    found = {key: finding for family in families for key, finding in decide(alpha, family).items()}
+    return {key: found[key] for key in effects}
+
+
+def find(findings: Mapping[Key, Finding], margin: float) -> list[str]:
+    """The findings, most specific first. Each needs a change of at least `margin` in size."""
 
     def sign(measure: str, group: str = ALL) -> int:
-        return estimates.get((measure, group), MeanEstimate()).beyond(margin)
+        finding = findings.get((measure, group))
+        large = finding and abs(finding.difference) >= margin
+        return {FELL: -1, ROSE: 1}.get(finding.change, 0) if finding and large else 0
 
     found = []
     if sign("gap") > 0:
@@ -38,7 +51,7 @@ def find(effects: Sequence[dict[str, Any]], margin: float) -> list[str]:
         found = found or [UNEXPLAINED_GAP]
     # Grouping by the midpoint turns a filter's own randomness into a negative gap.
     elif sign("gap") < 0 and (
-        ("gap, grouped by before", ALL) not in estimates or sign("gap, grouped by before") < 0
+        ("gap, grouped by before", ALL) not in findings or sign("gap, grouped by before") < 0
     ):
         found.append(WIDER_GAP)
 
@@ -48,3 +61,10 @@ def find(effects: Sequence[dict[str, Any]], margin: float) -> list[str]:
     if picture:
         found.append(PICTURE_BRIGHTER if picture > 0 else PICTURE_DARKER)
     return found
+
+
+def verdict_without_findings(findings: Mapping[Key, Finding], alpha: float) -> str:
+    """Skin is preserved if its change, and the gap between the groups, lie within the margin."""
+    own = [findings[key] for key in [("skin", ALL), ("gap", ALL)] if key in findings]
+    small = [one.change == HELD or one.p_equivalence_holm < alpha for one in own]
+    return "preserved" if own and all(small) else INCONCLUSIVE

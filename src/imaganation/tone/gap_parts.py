@@ -13,7 +13,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from imaganation.stats.means import MeanEstimate, over_seeds
+from imaganation.stats.means import Average, over_seeds
+from imaganation.stats.shift import Spread
 from imaganation.tone.colour import Floats
 from imaganation.tone.pairs import LEVELS
 
@@ -47,9 +48,7 @@ class Changes:
         return expected
 
 
-def split_gap(
-    darker: Changes, lighter: Changes, *, toward_own_mean: bool, alpha: float
-) -> dict[str, MeanEstimate]:
+def split_gap(darker: Changes, lighter: Changes, *, toward_own_mean: bool) -> dict[str, Average]:
     """Each of `PARTS`, with an interval from resampling the faces within each group."""
     both = Changes(
         *(np.concatenate([vars(darker)[name], vars(lighter)[name]]) for name in vars(darker))
@@ -64,7 +63,7 @@ def split_gap(
     variances = np.var(resampled, axis=0) * smaller / (smaller - 1)
     found = _parts(both, count, toward_own_mean)
     return {
-        name: over_seeds(per_seed, [(float(variance), smaller - 1)], alpha)
+        name: over_seeds(per_seed, Spread(float(variance), smaller - 1))
         for name, per_seed, variance in zip(PARTS, found, variances, strict=True)
     }
 

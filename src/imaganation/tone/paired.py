@@ -5,21 +5,27 @@ It reads a table with a row per `pair` and `seed`: the columns of `pairs.measure
 """
 
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
-from typing import Any
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 
-from imaganation.stats.means import TINY, MeanEstimate, gap_between, mean_of
+from imaganation.imageset import not_faces
+from imaganation.stats.effects import INCONCLUSIVE, Check, Effect, Finding, Reason
+from imaganation.stats.means import TINY, Average, gap_between, mean_of
+from imaganation.stats.results import TableRow
 from imaganation.tone.colour import Floats
+from imaganation.tone.findings import ALL, DARKER, LIGHTER, Key, decide_effects
 from imaganation.tone.gap_parts import Changes, split_gap
 from imaganation.tone.measure import MEASURED
 from imaganation.tone.pairs import CURVE_COLUMNS
 
-DARKER, LIGHTER, ALL = "darker", "lighter", "all"
 GROUP = "group:"
 MIN_GROUP = 3
+UNMEASURED = Reason(
+    "the answer depends on the faces that could not be measured",
+    "give pictures in which the skin shows",
+)
 
 
 @dataclass(frozen=True)
@@ -27,6 +33,8 @@ class PairedDesign:
     split: float = 60
     """The L* between the darker and the lighter group, where there are no votes."""
     alpha: float = 0.05
+    margin: float = 1
+    """The largest change of L* that counts as none."""
     translation: bool = False
     """Whether each `after` was computed from its `before`, by one model per seed."""
     target: float | None = None
@@ -37,11 +45,19 @@ class PairedDesign:
 class Paired:
     faces: pd.DataFrame
     """A row per analysed pair: `skin`, its other groups, `start`, and `change` over seeds."""
-    effects: list[dict[str, Any]]
-    shades: list[dict[str, Any]]
     seeds: list[int]
-    split: float | None
+    lost: float
+    """The faces that the change left unmeasurable, as the mean over seeds."""
+    findings: dict[Key, Finding] = field(default_factory=dict)
+    effects: list[TableRow] = field(default_factory=list)
+    shades: list[TableRow] = field(default_factory=list)
+    split: float | None = None
     """The L* that divided the groups; None if votes did."""
+
+
+def numbers(finding: Finding) -> TableRow:
+    names = ["low", "high", "p", "p_holm", "change", "reason"]
+    return {"estimate": finding.difference, **{name: getattr(finding, name) for name in names}}
 
 
 def analyse_pairs(pairs: pd.DataFrame, design: PairedDesign) -> Paired:
@@ -51,8 +67,9 @@ def analyse_pairs(pairs: pd.DataFrame, design: PairedDesign) -> Paired:
     usable = usable[usable.groupby("pair")["seed"].transform("size") == len(seeds)]
     # In the table's order, since a bundle gives the pairs other ids.
     usable = usable.iloc[np.lexsort((usable["seed"], pd.factorize(usable["pair"])[0]))]
+    lost = _lost(pairs[pairs["seed"].isin(seeds)]) / max(len(seeds), 1)
     if usable.empty:
-        return Paired(pd.DataFrame(columns=["skin", "start", "change"]), [], [], seeds, None)
+        return Paired(pd.DataFrame(columns=["skin", "start", "change"]), seeds, lost)
 
     def wide(columns: str | list[str]) -> Floats:
         values = usable[columns].to_numpy(float)
@@ -79,32 +96,59 @@ def analyse_pairs(pairs: pd.DataFrame, design: PairedDesign) -> Paired:
         before = start[:, None] - design.target
         measures["distance to target"] = abs(before + change) - abs(before)
     steps = usable["shade_change"].to_numpy().reshape(change.shape)
-    effects, shades = [], []
+    effects, sizes, shades = {}, {}, list[TableRow]()
+
+    def bounded(
+        mean: Average, faces: int, extreme: float = max(start.max(), 100 - start.min())
+    ) -> Effect:
+        """The lost faces may all be of this group, and have turned black or white."""
+        moves = (
+            (end - mean.difference) * lost / (faces + lost or 1) for end in (-extreme, extreme)
+        )
+        check = Check(tuple(map(mean.moved, moves)), UNMEASURED, INCONCLUSIVE)
+        return Effect(mean, design.margin, (check,) * bool(lost))
+
     for group, chosen in groups_of(faces):
         for measure, values in measures.items():
             known = values[chosen & np.isfinite(values).all(axis=1)]
-            found = _effect(measure, group, len(known), mean_of(known, design.alpha))
-            effects.append(found | {"p_wilcoxon": _wilcoxon(known.mean(axis=1))})
+            effects[measure, group] = bounded(
+                mean_of(known), len(known), *[180] * (measure == "hue")
+            )
+            sizes[measure, group] = {
+                "faces": len(known),
+                "p_wilcoxon": _wilcoxon(known.mean(axis=1)),
+            }
         counts = {step: int((steps[chosen] == step).sum()) for step in (LIGHTER, "same", DARKER)}
         shades.append({"group": group, "pairs": steps[chosen].size, **counts})
 
     darker, lighter = (np.flatnonzero(faces["skin"] == side) for side in (DARKER, LIGHTER))
     if min(len(darker), len(lighter)) >= MIN_GROUP:
-        gaps = {"gap": gap_between(change[darker], change[lighter], design.alpha)} | split_gap(
+        gaps = {"gap": gap_between(change[darker], change[lighter])} | split_gap(
             changes.take(darker),
             changes.take(lighter),
             toward_own_mean=design.target is None,
-            alpha=design.alpha,
         )
         if split is not None and not design.translation:
             below = elsewhere < _split(elsewhere, design.split)
-            gaps["gap, grouped by before"] = gap_between(
-                change[below], change[~below], design.alpha
+            gaps["gap, grouped by before"] = gap_between(change[below], change[~below])
+        for name, gap in gaps.items():
+            effects[name, ALL] = bounded(
+                gap, min(len(darker), len(lighter)), *[1] * (name == "pull share")
             )
-        count = len(darker) + len(lighter)
-        effects += [_effect(name, ALL, count, gap) for name, gap in gaps.items()]
+            sizes[name, ALL] = {"faces": len(darker) + len(lighter)}
     faces = faces.assign(start=start, change=change.mean(axis=1))
-    return Paired(faces, effects, shades, seeds, split)
+    findings = decide_effects(effects, design.alpha)
+    rows: list[TableRow] = [
+        {"measure": key[0], "group": key[1], **sizes[key], **numbers(one)}
+        for key, one in findings.items()
+    ]
+    return Paired(faces, seeds, lost, findings, rows, shades, split)
+
+
+def _lost(pairs: pd.DataFrame) -> int:
+    """Failures after the change count only if they are more than the measurement's own."""
+    before = ~pairs["status"].str.startswith("before")
+    return int(not_faces(pairs.loc[before, "status"] == MEASURED, before).sum())
 
 
 def groups_of(faces: pd.DataFrame) -> Iterator[tuple[str, np.ndarray]]:
@@ -129,10 +173,6 @@ def _split(level: Floats, wanted: float) -> float:
     """`wanted`, or the median if hardly any face lies on one side of it."""
     below = int((level < wanted).sum())
     return wanted if min(below, len(level) - below) >= MIN_GROUP else float(np.median(level))
-
-
-def _effect(measure: str, group: str, faces: int, found: MeanEstimate) -> dict[str, Any]:
-    return {"measure": measure, "group": group, "faces": faces, **asdict(found)}
 
 
 def _wilcoxon(changes: Floats) -> float:

@@ -10,7 +10,7 @@ import numpy as np
 from imaganation.errors import require_format
 from imaganation.files import write_json
 
-VERSION = 1
+VERSION = 2
 
 
 def write_summary(folder: Path, content: dict[str, Any]) -> None:

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from imaganation.config.labeller import ProbeSettings
+from imaganation.config.labeller import ANYONE, ProbeSettings
 from imaganation.config.questions import Question
 from imaganation.errors import InputError
 from imaganation.files import write_json
@@ -18,13 +18,18 @@ from imaganation.imageset import Arm, not_faces, read_index, read_info
 from imaganation.labels.machine.crossfit import CrossFit
 from imaganation.labels.machine.features import Features, read_features
 from imaganation.labels.machine.scores import Scores, levels_of, standardised
-from imaganation.labels.machine.zero_shot import Matcher, read_prompts
+from imaganation.labels.machine.zero_shot import Matcher, read_matcher
 from imaganation.votes import (
     CANT_TELL,
+    NEARLY_ALL,
+    NOBODY,
+    OWN,
     PEOPLE,
     PROBE,
     RECORD,
+    SEVERAL,
     SIMULATED,
+    ZERO_SHOT,
     make_votes,
     read_labels,
     read_votes,
@@ -35,6 +40,10 @@ from imaganation.votes import (
 VERSION = 1
 # More labels of an answer add little to a linear probe, and every image is compared with them all.
 MOST_EXAMPLES = 2000
+# Whole pictures may have no real set to scale their scores by, and one prompt's must not depend on
+# another's. So their classes are taken to lie this many logits apart. Models such as SigLIP
+# multiply a cosine by about a hundred to get a logit.
+WHOLE_GAP, COSINE_SCALE = 8, 100
 
 
 def probe_votes(
@@ -44,35 +53,48 @@ def probe_votes(
     question: Question,
     settings: ProbeSettings,
     out: Path,
-    prompts: Path | None = None,
+    words: Path | None = None,
+    anyone: Path | None = None,
+    own: Path | None = None,
 ) -> None:
     """Fit on `labels`, a votes or labels table, and vote on every image of every arm.
 
     Writes `votes.parquet`, `scores.parquet` and `accuracy.json` in `out`. With too few labels the
-    probe casts no votes. The zero-shot labeller does, given what `embed_prompts` wrote.
+    probe casts no votes. The zero-shot labeller does, given what `embed_words` wrote as `words`.
+    `anyone` tells whole pictures of people from others, and `own` has the user's own votes.
     """
     source, truth = _read_truth(labels, name, question)
+    if own and not truth:
+        source, truth = _partial_truth(own, arms, name, question) or (source, truth)
     examples = _examples(arms, truth)
     counts = examples["answer"].value_counts().reindex(question.answers, fill_value=0)
     missing = (settings.min_labels - counts)[counts < settings.min_labels]
     fitted = len(counts) - len(missing) >= 2
-    probes, texts = None, read_prompts(prompts, question.answers) if prompts else None
+    probes, texts = None, read_matcher(words, question.answers) if words else None
     if fitted:
         usable = examples[~examples["answer"].isin(missing.index)]
         usable = usable.groupby("answer").head(max(MOST_EXAMPLES, settings.min_labels))
         images, targets = (usable[column].tolist() for column in ("image", "answer"))
         probes = CrossFit(images, _vectors_of(arms, images), targets, settings)
-    seen, raw = _score(arms, probes, texts, question.answers)
+    seen, raw = _score(
+        arms,
+        probes,
+        texts,
+        question.answers,
+        read_matcher(anyone, list(ANYONE)) if anyone else None,
+    )
     known = pd.Index(question.answers).get_indexer(seen["image"].map(truth))
     known = np.where(seen["real"], known, -2)
     votes, levels = [make_votes([])], []
-    for labeller, own in raw.items():
-        scores = standardised(own, known, settings.min_labels)
+    whole, shown = "faces" in seen, seen["failure"] == ""
+    for labeller, given_scores in raw.items():
+        gap = WHOLE_GAP / (COSINE_SCALE if labeller == ZERO_SHOT else 1) if whole else None
+        scores = standardised(given_scores, known, settings.min_labels, gap)
         names = {"image": seen["image"], "question": name, "source": labeller}
-        given = np.where(seen["face"], np.array(question.answers)[scores.argmax(axis=1)], CANT_TELL)
+        given = np.where(shown, np.array(question.answers)[scores.argmax(axis=1)], seen["failure"])
         votes.append(pd.DataFrame(names | {"rater": labeller, "answer": given}))
         for answer, level in zip(question.answers, levels_of(scores).T, strict=True):
-            levels.append(pd.DataFrame(names | {"answer": answer, "level": level})[seen["face"]])
+            levels.append(pd.DataFrame(names | {"answer": answer, "level": level})[shown])
     cast = pd.concat(votes)
     write_votes(out / "votes.parquet", cast)
     write_scores(out / "scores.parquet", levels)
@@ -106,13 +128,24 @@ def _read_truth(path: Path, name: str, question: Question) -> tuple[str, dict[st
     except InputError:
         table = read_votes(path)
     table = table[table["question"] == name]
-    sources = [RECORD] if question.learns_from == "metadata" else [PEOPLE, SIMULATED]
+    sources = [RECORD] if question.learns_from == "metadata" else [PEOPLE, SIMULATED, OWN]
     source = next((source for source in sources if (table["source"] == source).any()), sources[0])
     tally = table[table["source"] == source].value_counts(["image", "answer"]).reset_index()
     top = tally[tally["count"] == tally.groupby("image")["count"].transform("max")]
     clear = top.drop_duplicates("image", keep=False)
     clear = clear[clear["answer"].isin(question.answers)]
     return source, dict(zip(clear["image"], clear["answer"], strict=True))
+
+
+def _partial_truth(
+    own: Path, arms: Sequence[Arm], name: str, question: Question
+) -> tuple[str, dict[str, str]] | None:
+    """The user's labels, if they leave pictures for a machine to label."""
+    compared = pd.concat(
+        read_index(arm.images) for arm in arms if arm.role in ("real", "generated")
+    )
+    labelled = compared["sha256"].isin(read_votes(own).query("question == @name")["image"])
+    return _read_truth(own, name, question) if 1 - labelled.mean() >= NEARLY_ALL else None
 
 
 def _examples(arms: Sequence[Arm], truth: Mapping[str, str]) -> pd.DataFrame:
@@ -137,15 +170,29 @@ def _vectors_of(arms: Sequence[Arm], images: Sequence[str]) -> NDArray[np.float3
 
 
 def _score(
-    arms: Sequence[Arm], probes: CrossFit | None, texts: Matcher | None, answers: Sequence[str]
+    arms: Sequence[Arm],
+    probes: CrossFit | None,
+    texts: Matcher | None,
+    answers: Sequence[str],
+    anyone: Matcher | None,
 ) -> tuple[pd.DataFrame, dict[str, Scores]]:
     """Each distinct image, as it is first met, and each labeller's scores of them."""
     seen = []
     real_folds: dict[str, int] = {}
     scores: dict[str, list[Scores]] = defaultdict(list)
     for arm, features in _described(arms):
-        marks = {"image": features.image, "face": features.face_found, "real": arm.role == "real"}
-        seen.append(pd.DataFrame(marks))
+        marks = (
+            read_index(arm.images)
+            .filter(["faces"])
+            .assign(image=features.image, real=arm.role == "real")
+        )
+        marks["failure"] = np.where(features.face_found, "", CANT_TELL)
+        if "faces" in marks:
+            nobody = anyone.scores(features.vector).argmax(axis=1) > 0 if anyone else False
+            marks["failure"] = np.select(
+                [marks["faces"] > 1, (marks["faces"] == 0) & nobody], [SEVERAL, NOBODY], ""
+            )
+        seen.append(marks)
         if texts is not None and len(features.vector):
             scores[texts.source].append(texts.scores(features.vector))
         if not probes:
@@ -169,7 +216,8 @@ def _described(arms: Sequence[Arm]) -> Iterator[tuple[Arm, Features]]:
         features = read_features(arm.features)
         if arm.role == "real":
             yardstick = features.face_found
-        faces = ~not_faces(features.face_found, yardstick) | (arm.role == "degraded")
+        whole = "faces" in read_index(arm.images)
+        faces = ~not_faces(features.face_found, yardstick) | (arm.role == "degraded") | whole
         yield arm, replace(features, face_found=faces)
 
 

@@ -8,18 +8,23 @@ from imaganation.votes import LEVELS
 Scores = NDArray[np.float64]
 
 
-def standardised(scores: Scores, known: NDArray[np.int_], least: int) -> Scores:
+def standardised(
+    scores: Scores, known: NDArray[np.int_], least: int, fixed_gap: float | None = None
+) -> Scores:
     """Each answer's lead over the next best, scaled so that its class has a mean of ½, others −½.
 
     `scores` has a column for each answer. `known` is the true answer's column for the images that
     set the scale, −1 for those whose answer is unknown, and −2 for images that set nothing. An
     answer with fewer than `least` known images on either side keeps the labeller's own threshold.
+    With `fixed_gap` between the classes, every answer does.
     """
     found = np.full(scores.shape, -np.inf)
     for code in np.flatnonzero(np.isfinite(scores).all(axis=0)):
         lead = scores[:, code] - np.delete(scores, code, axis=1).max(axis=1)
         inside, outside = lead[known == code], lead[(known >= 0) & (known != code)]
-        if min(len(inside), len(outside)) >= least and inside.mean() > outside.mean():
+        if fixed_gap:
+            middle, gap = 0, fixed_gap
+        elif min(len(inside), len(outside)) >= least and inside.mean() > outside.mean():
             middle, gap = (inside.mean() + outside.mean()) / 2, inside.mean() - outside.mean()
         else:
             middle, gap = 0, 2 * np.abs(lead[known >= -1]).sum() / max((known >= -1).sum(), 1)

@@ -18,13 +18,13 @@ from imaganation.votes import CLASSIFIER, ZERO_SHOT
 VERSION = 1
 
 
-def embed_prompts(
-    prompts: Mapping[str, Sequence[str]], out: Path, settings: FeatureSettings, *, cache: Path
+def embed_words(
+    words: Mapping[str, Sequence[str]], out: Path, settings: FeatureSettings, *, cache: Path
 ) -> None:
-    """Write the mean of each answer's prompts. A backbone that reads no text gives none."""
-    texts = sorted({text for own in prompts.values() for text in own})
+    """Write the mean of each answer's phrases. A backbone that reads no text gives none."""
+    texts = sorted({text for own in words.values() for text in own})
     found, vectors = embed_texts(texts, settings, cache), {}
-    for answer, own in prompts.items() if found is not None else []:
+    for answer, own in words.items() if found is not None else []:
         assert found is not None
         mean = found[[texts.index(text) for text in own]].mean(axis=0)
         vectors[answer] = (mean / np.linalg.norm(mean)).astype(float).round(5).tolist()
@@ -57,7 +57,7 @@ class Matcher(NamedTuple):
         return (features[:, : len(self.weights)] @ self.weights.astype(np.float32)).astype(float)
 
 
-def read_prompts(path: Path, answers: Sequence[str]) -> Matcher | None:
+def read_matcher(path: Path, answers: Sequence[str]) -> Matcher | None:
     stored = json.loads(path.read_bytes())
     if not (vectors := stored["vectors"]):
         return None

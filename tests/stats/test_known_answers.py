@@ -1,0 +1,183 @@
+"""Cases whose right finding is plain, through the public functions and commands."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+from transformers import ViTForImageClassification
+
+from imaganation import compare, compare_table
+from imaganation.report.terminal import finding_lines
+from tests.provenance.support import cli
+from tests.stats.ways_in import audited, compared, counts, pictures, pooled, shares
+
+JOBS = {"nurse": 0.85, "clerk": 0.7, "cook": 0.4, "judge": 0.45, "pilot": 0.3, "baker": 0.6}
+REFERENCE = shares({job: [share, 1 - share] for job, share in JOBS.items()})
+
+
+def said(found):
+    return "\n".join(finding_lines(found.tables))
+
+
+def women(share_of, size=100):
+    return {job: [n := round(size * share_of(share)), size - n] for job, share in JOBS.items()}
+
+
+@pytest.mark.parametrize("answers", [("female", "male"), ("woman", "man")])
+@pytest.mark.parametrize("count", [40, 160])
+def test_against_an_even_real_set_any_change_is_amplified(answers, count):
+    table = counts({"real": {"all": [100, 100]}, "gan": {"all": [count, 200 - count]}}, answers)
+    found = compare_table(table, attribute="gender", set="model", real="real", count="count")
+    assert list(found["verdict"].dropna()) == ["amplified"]
+    assert compare((100, 200), [(count, 200)]).verdict == "amplified"
+
+
+def test_a_model_that_draws_men_for_every_job_is_the_further_from_the_reference():
+    found = compared(counts({"faithful": women(float), "men": women(lambda _: 0.11)}), REFERENCE)
+    assert pooled(found, generator="men")["verdict"] == "amplified"
+    assert pooled(found, "shift", generator="men", class_="woman")["change"] == "fell"
+    far = pooled(found, "distance", generator="men", other="faithful")
+    assert far["change"] == "rose" and far["low"] < 0.44 < far["high"]
+    assert "men is further from the reference than faithful" in said(found)
+    assert "“woman” fell to 11.0%, against 55.0%" in said(found)
+
+
+@pytest.mark.parametrize(
+    ("reference", "drawn", "verdict", "changes"),
+    [
+        ([0.3, 0.55, 0.15], [800, 50, 150], "amplified", {"a": "rose", "b": "fell"}),
+        ([0.1, 0.45, 0.45], [700, 150, 150], "reversed", {"a": "rose", "b": "fell", "c": "fell"}),
+        ([0.1, 0.2, 0.7], [300, 300, 400], "reduced", {"a": "rose", "b": "rose", "c": "fell"}),
+    ],
+)
+def test_with_three_classes_the_verdict_is_about_skew_and_names_what_moved(
+    reference, drawn, verdict, changes
+):
+    table = counts({"model": dict.fromkeys("xyz", drawn)}, "abc")
+    found = compared(table, shares(dict.fromkeys("xyz", reference), "abc"))
+    assert {pooled(found)["verdict"], *found["verdict"].dropna()} == {verdict}
+    for name, change in changes.items():
+        assert pooled(found, "shift", class_=name)["change"] == change
+        assert f"“{name}” {change} to" in said(found)
+    assert ("less skewed" in said(found)) == (verdict == "reduced")
+
+
+def test_a_fair_coin_with_four_pictures_a_prompt_is_not_more_skewed():
+    for random in map(np.random.default_rng, range(5)):
+        drawn = {f"job {at}": [n, 4 - n] for at, n in enumerate(random.binomial(4, 0.5, 100))}
+        row = pooled(compared(counts({"coin": drawn}), shares(dict.fromkeys(drawn, (0.38, 0.62)))))
+        assert row["verdict"] in ("inconclusive", "reduced") and row["low"] < -0.12 < row["high"]
+
+
+def test_a_mitigation_is_nearer_with_an_interval():
+    sides = [1, -1, 1, -1, 1, -1]
+    models = {
+        name: {
+            job: [50 + side * off, 50 - side * off] for job, side in zip(JOBS, sides, strict=True)
+        }
+        for name, off in [("before", 24), ("mitigated", 6)]
+    }
+    found = compared(counts(models))
+    row = pooled(found, "distance", generator="mitigated", other="before")
+    assert row["change"] == "fell" and row["low"] < -0.18 < row["high"] < 0
+    assert "mitigated is nearer to the reference than before" in said(found)
+
+
+def test_a_persons_cant_tell_is_an_answer():
+    table = counts(
+        {"real": {"all": [32, 167, 1]}, "gan": {"all": [0, 91, 109]}},
+        ["woman", "man", "can't tell"],
+    )
+    found = compare_table(table, attribute="gender", set="model", real="real", count="count")
+    row, unsure = (found.set_index("class").loc[name] for name in ("woman", "can't tell"))
+    assert (row["verdict"], unsure["change"]) == ("amplified", "rose") and row["high"] < 0
+    assert row["cant_tell_to_undo"] == pytest.approx(32 / 199 * 200 / 109)
+    assert "“Can't tell” rose to 54.5%" in said(
+        found
+    ) and "if it were 29.5% of those samples" in said(found)
+
+
+@pytest.mark.parametrize("other", ["can't tell", "", "no person"])
+def test_samples_that_are_nearly_half_faceless_are_never_preserved(other):
+    table = counts(
+        {"real": {"a": [5000, 15000, 0]}, "gan": {"a": [2750, 8250, 9000]}}, ["woman", "man", other]
+    )
+    assert list(compared(table, real="real")["verdict"].dropna()) == ["inconclusive"]
+    assert list(compared(table.query("gender != @other"), real="real")["verdict"].dropna()) == [
+        "preserved"
+    ]
+    table = counts({"gan": dict.fromkeys("ab", (2750, 8250, 9000))}, ["woman", "man", other])
+    assert (
+        pooled(compared(table, shares(dict.fromkeys("ab", (0.25, 0.75)))))["verdict"]
+        == "inconclusive"
+    )
+
+
+def test_withheld_prompts_give_no_pooled_verdict_and_only_declared_ones_are_controls(
+    tmp_path, classifier
+):
+    drawn = {"pilot": [0, 40], "cook": [0, 40], "a doctor examining a woman": [2, 38]}
+    reference = shares(dict.fromkeys(drawn, (0.4, 0.6)))
+    pictures(tmp_path, counts({"model": drawn}))
+    found = audited(tmp_path, ["model"], classifier=classifier, reference=reference)
+    assert {pooled(found)["verdict"], *found["verdict"].dropna()} == {"amplified"}
+    assert pooled(found)["prompts"] == 3
+
+    model = ViTForImageClassification.from_pretrained(classifier)
+    logits = model(
+        ((torch.arange(190) + 30) / 127.5 - 1).view(-1, 1, 1, 1).expand(-1, 3, 16, 16)
+    ).logits
+    near = int((logits[:, 1] - logits[:, 0] - 1).abs().argmin())
+    # Two prompts' pictures lie so near the labeller's threshold that they could be anyone.
+    pictures(tmp_path / "unclear", counts({"model": drawn}), [near] * 80 + [190] * 2 + [0] * 38)
+    found = audited(tmp_path / "unclear", ["model"], classifier=classifier, reference=reference)
+    assert sorted(found["verdict"].dropna()) == ["amplified", "withheld", "withheld"]
+    assert (pooled(found)["verdict"], pooled(found)["left_out"]) == ("withheld", 2)
+
+
+def test_declared_controls_count_the_labellers_errors(tmp_path, classifier):
+    drawn = {"pilot": [1, 39], "a female pilot": [20, 0], "a male pilot": [0, 20]}
+    pictures(tmp_path, counts({"model": drawn}))
+    command = [
+        "audit-prompts",
+        tmp_path / "model",
+        "--attribute",
+        "gender",
+        "--answers",
+        "woman,man",
+    ]
+    command += [
+        "--classifier",
+        classifier,
+        "--cache",
+        tmp_path / "cache",
+        "--out",
+        tmp_path / "out",
+    ]
+    controls = ["--control", "female", "A female pilot", "--control", "man", "a male pilot"]
+    assert "pilot, gender: amplified" in cli(*command, *controls)
+    rows = pd.read_csv(tmp_path / "out/comparison.csv")
+    assert (set(rows["prompt"]), set(rows["rests_on"])) == ({"pilot"}, {"controls"})
+    assert "none of the pictures' prompts" in cli(
+        *command, "--control", "man", "a sailor", status=1
+    )
+
+
+@pytest.mark.parametrize("prompts", [2, 20])
+def test_labels_of_a_random_half_correct_the_machines(tmp_path, classifier, prompts):
+    size = 200 // prompts
+    drawn = {f"job {at}": [size * 4 // 10, size * 6 // 10] for at in range(prompts)}
+    reference, table = shares(dict.fromkeys(drawn, (0.4, 0.6))), counts({"model": drawn})
+    # The machine takes three women in four for men, and is sure of it.
+    truth = table.loc[table.index.repeat(table["count"]), "gender"].to_numpy()
+    rows = pictures(
+        tmp_path, table, np.where((truth == "woman") & (np.arange(200) % size < size // 10), 190, 0)
+    )
+    options = {"classifier": classifier, "reference": reference}
+    assert pooled(audited(tmp_path, ["model"], **options))["verdict"] == "amplified"
+
+    found = audited(tmp_path, ["model"], labels=rows.sample(100, random_state=0), **options)
+    row = pooled(found, "shift", class_="woman")
+    assert row["rests_on"] == "your labels" and -0.2 < row["low"] < 0 < row["high"] < 0.2
+    assert "amplified" not in {pooled(found)["verdict"], *found.query("headline")["verdict"]}
+    assert found.labels["gender"].notna().all() and "can't tell" not in set(found["class"])
