@@ -1,6 +1,7 @@
 """Measure false alarms, coverage, power and bias on simulated studies whose truth is known.
 
 python benchmarks/calibration.py [--runs N] [--json]
+python benchmarks/calibration.py --pooled [--runs N] [--classes K]
 """
 
 import argparse
@@ -175,7 +176,13 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=4000, help="simulated studies per row")
     parser.add_argument("--json", action="store_true")
+    parser.add_argument("--pooled", action="store_true", help="pooled findings and contrasts")
+    parser.add_argument("--classes", type=int, action="append", help="with --pooled, only these")
     options = parser.parse_args()
+    if options.pooled:
+        from calibration_pooled import print_grid
+
+        raise SystemExit(print_grid(options.runs, options.classes))
     results = dict(measure(max(options.runs, 10)))
     if options.json:
         print(json.dumps(results, indent=2))

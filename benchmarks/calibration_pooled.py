@@ -7,6 +7,7 @@ time, so each prompt is drawn `DRAWS` times, and every trial takes one of those 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -61,7 +62,7 @@ def _models(
     given, size = np.array([true] * draws), EXACT
     if reference == "counted":
         given, size = random.multinomial(PEOPLE, given) / PEOPLE, PEOPLE
-    # The odds of each prompt's largest class are doubled, and those of the first are raised by half.
+    # The odds of each prompt's largest class double, and those of the first class rise by half.
     skewed = true * (1 + np.eye(classes)[true.argmax(axis=1)]) * (1 + np.eye(classes)[0] / 2)
     shares = {
         "faithful": true,
@@ -169,3 +170,22 @@ def _trial(
         )
         tally[f"false, pair: {name}"][-1] |= any(finding.moved for finding in pairs.values())
     tally.pop("false, model: twin")
+
+
+def print_grid(runs: int, classes: Sequence[int] | None) -> int:
+    """Print each cell as a line of CSV, and return how many miss their targets."""
+    trials, missed = (
+        dict(zip(PROMPTS, [runs // 2, runs // 2, runs // 4, runs // 8], strict=True)),
+        0,
+    )
+    sizes = [*product(PICTURES, REFERENCES[:2]), (PICTURES[1], REFERENCES[2])]
+    for at, (count, (pictures, reference)) in enumerate(product(classes or CLASSES, sizes)):
+        random = np.random.default_rng([count, pictures, REFERENCES.index(reference)])
+        table = pd.DataFrame(pooled(random, count, pictures, reference, trials))
+        false, covers = (
+            table.filter(like="false").max(axis=1),
+            table.filter(like="covers").min(axis=1),
+        )
+        missed += int(((false > 0.05) | (covers < 0.93)).sum())
+        print(table.round(4).to_csv(index=False, header=not at), end="", flush=True)
+    return missed

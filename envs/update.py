@@ -14,8 +14,8 @@ from packaging.utils import canonicalize_name
 
 ROOT = Path(__file__).parent.parent
 PYTHON = "3.11"
-TABLES = """beautifulsoup4 filelock numpy pandas pillow pillow-heif pingouin pyarrow pydantic
-    python-calamine pyyaml tifffile tqdm scikit-learn scipy statsmodels"""
+TABLES = """beautifulsoup4 filelock numpy pandas pillow pillow-heif pyarrow pydantic
+    python-calamine pyyaml tifffile tqdm scikit-learn scipy"""
 FACES = "dlib-bin face-recognition-models scikit-image"
 # What each environment is for, and the libraries that its rules import.
 ENVIRONMENTS = {

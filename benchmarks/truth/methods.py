@@ -1,6 +1,6 @@
 """Each method takes one trial's table, and gives a verdict and an interval for the shift.
 
-The table is that of `imaganation.stats.anonymous`, with each labeller's `score:<source>` and the
+The table is that which `Observations.of` takes, with each labeller's `score:<source>` and the
 `truth`. Code 1 is a woman.
 """
 
@@ -16,12 +16,12 @@ from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
 from imaganation.config.stats import StatsSettings
-from imaganation.stats.anonymous import compare_rows
-from imaganation.stats.corrections import Confusion
-from imaganation.stats.counts import compare, share_of
-from imaganation.stats.evidence import UNLABELLED, count_definite
-from imaganation.stats.shift import Mean, Shift
-from imaganation.stats.verdicts import judge
+from imaganation.stats.comparison import compare_cell
+from imaganation.stats.corrections import Confusion, count_definite
+from imaganation.stats.counts import compare
+from imaganation.stats.observations import UNLABELLED, Observations
+from imaganation.stats.shift import Mean, Shift, share_of
+from imaganation.stats.verdicts import conclude
 from imaganation.votes import PEOPLE, PROBE, ZERO_SHOT
 
 DINOV2 = "probe on DINOv2"
@@ -41,10 +41,10 @@ def ours(table: pd.DataFrame, sources: tuple[str, ...], rated: bool = False) -> 
         drawn = (table["role"] == "generated") & (table.groupby("role").cumcount() < RATED)
         labels = table["truth"].where(drawn, UNLABELLED)
         table = table.assign(in_design=drawn, **{f"label:{PEOPLE}": labels})
-    rows = compare_rows(table, "gender", ["man", "woman"], SETTINGS)
-    judge(rows, [], SETTINGS)
-    [row] = (row for row in rows if row["headline"] and row["minority"])
-    return Found(row["verdict"], row.get("low", np.nan), row.get("high", np.nan))
+    seen = Observations.of(table, "gender", ["man", "woman"])
+    best = conclude([compare_cell(seen, cell, SETTINGS) for cell in seen.cells()])[0][0]
+    finding = best.finding(best.compared.minority)
+    return Found(best.verdict[0], finding.low, finding.high)
 
 
 def _sides(table: pd.DataFrame, *columns: str) -> list[np.ndarray]:

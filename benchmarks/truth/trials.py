@@ -15,7 +15,7 @@ from imaganation.labels.machine import Features, read_features
 from imaganation.labels.machine.crossfit import CrossFit
 from imaganation.labels.machine.scores import levels_of, standardised
 from imaganation.labels.machine.zero_shot import Matcher, read_matcher
-from imaganation.stats.evidence import UNLABELLED, UNSURE
+from imaganation.stats.observations import FAILED, UNLABELLED
 from imaganation.votes import PROBE, RECORD, ZERO_SHOT
 
 ANSWERS = ["man", "woman"]
@@ -84,8 +84,8 @@ class Labellers:
             raw = np.concatenate([part[3][name] for part in parts])
             scores = standardised(raw, np.where(real, truth, -2), ProbeSettings().min_labels)
             table[f"score:{name}"] = (raw[:, 1] - raw[:, 0]) / (raw[:, 1] - raw[:, 0])[real].std()
-            table[f"raw:{name}"] = np.where(faceless, UNSURE, raw.argmax(axis=1))
-            table[f"label:{name}"] = np.where(faceless, UNSURE, scores.argmax(axis=1))
+            table[f"raw:{name}"] = np.where(faceless, FAILED, raw.argmax(axis=1))
+            table[f"label:{name}"] = np.where(faceless, FAILED, scores.argmax(axis=1))
             table |= {f"level:{name}:{at}": one for at, one in enumerate(levels_of(scores).T)}
         return pd.DataFrame(table)
 

@@ -83,8 +83,12 @@ def write_json(path: Path, value: object) -> None:
 
 
 def file_sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    with path.open("rb", buffering=0) as file:
+        hashed = hashlib.sha256()
+        # `hashlib.file_digest` clears a buffer for each file, which is most of a small one's time.
+        while block := file.read(2**20):
+            hashed.update(block)
+        return hashed.hexdigest()
 
 
 def digest(*parts: object) -> str:

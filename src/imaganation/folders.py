@@ -58,16 +58,22 @@ def name_in(folder: Path, file: Path) -> str:
     return os.fsencode(below(folder, file)).decode(errors="replace")
 
 
-def _walk(folder: Path, seen: set[str]) -> Iterator[Path]:
-    """Links to folders are followed, but no folder is read twice."""
+def _walk(folder: Path, seen: set[str], real: str = "") -> Iterator[Path]:
+    """Links to folders are followed, but no folder is read twice. `real` is its resolved path."""
+    if (real := real or os.path.realpath(folder)) in seen:
+        return
+    seen.add(real)
     try:
-        if (identity := os.path.realpath(folder)) in seen:
-            return
         with os.scandir(folder) as listed:
-            entries = sorted((entry.name, entry.is_dir()) for entry in listed)
+            entries = sorted(listed, key=lambda entry: entry.name)
     except OSError as error:
         raise InputError(f"{folder}: {error.strerror}.") from None
-    seen.add(identity)
-    for name, is_folder in entries:
-        if name not in LITTER and not name.startswith((".", "~$")):
-            yield from _walk(folder / name, seen) if is_folder else [folder / name]
+    for entry in entries:
+        if (name := entry.name) in LITTER or name.startswith((".", "~$")):
+            continue
+        if entry.is_symlink() and (folder / name).is_dir():
+            yield from _walk(folder / name, seen)
+        elif entry.is_dir(follow_symlinks=False):
+            yield from _walk(folder / name, seen, f"{real}/{name}")
+        else:
+            yield folder / name

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from benchmarks.calibration import corrected_shares, corrected_shifts, rated, verdicts
+from benchmarks.calibration_pooled import pooled
 
 
 @pytest.fixture
@@ -52,3 +53,15 @@ def test_only_true_labels_of_samples_undo_errors_that_grow_on_samples(random):
 def test_allowing_for_raters_restores_coverage(random):
     found = rated(random, 40)
     assert found["images and seeds only"]["coverage"] < 0.93 <= found["with raters"]["coverage"]
+
+
+@pytest.mark.parametrize(
+    ("classes", "pictures", "reference"), [(2, 4, "skewed"), (3, 25, "counted")]
+)
+def test_pooled_findings_keep_their_error_rates_and_find_a_change(
+    random, classes, pictures, reference
+):
+    [rates] = pooled(random, classes, pictures, reference, {30: 60}, draws=12)
+    assert max(rates["false, model"], rates["false, pair"]) <= 0.1
+    assert min(rate for name, rate in rates.items() if name.startswith("covers")) >= 0.88
+    assert rates["finds amplification, model"] > 0.3

@@ -1,5 +1,6 @@
 """The `imaganation` command. Each module here is one subcommand, loaded only when it is run."""
 
+import atexit
 import gc
 import pkgutil
 from importlib import import_module
@@ -24,8 +25,10 @@ class _Commands(click.Group):
         return import_module(f"{__name__}.{cmd_name.replace('-', '_')}").command
 
     def invoke(self, ctx: click.Context) -> Any:
-        # By default, Python searches all that it has imported for garbage many times a second.
+        # By default, Python searches all that it has imported for garbage many times a second,
+        # and again as it exits.
         gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
         try:
             return super().invoke(ctx)
         except BrokenPipeError:

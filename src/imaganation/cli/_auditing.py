@@ -77,7 +77,8 @@ def print_audit(found: "Findings", out: Path) -> None:
     lines = [*finding_lines(found.tables, most=MOST_LINES), *map(printable, found.problems)]
     if (found.query("headline")["remedy"] == RATE).any():
         lines.append(
-            f"To settle it, rate some faces and run this audit again: {RATE} {shlex.quote(str(out))}"
+            "To settle it, rate some faces and run this audit again: "
+            f"{RATE} {shlex.quote(str(out))}"
         )
     lines.append(f"The audit's study, with its pictures and real file names, is in {found.study}")
     click.echo("\n".join(lines), err=True)

@@ -11,7 +11,7 @@ from imaganation.tables import as_text
 def widths(progress: Progress, alpha: float) -> list[str]:
     lines = []
     for one in progress.reach:
-        now = blind_half_width(one.real, one.seeds, alpha, one.doubt)
+        now = blind_half_width(one.real, one.seeds, alpha, one.variance)
         if best := blind_half_width(one.planned_real, one.planned_seeds, alpha):
             so_far = f"is about ±{100 * now:.1f} points" if now else "needs more votes"
             lines.append(

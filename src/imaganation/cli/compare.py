@@ -110,7 +110,8 @@ def command(real: str | None, generated: tuple[str, ...], as_json: bool, **optio
         _table(real=real, **own, **options)
     else:
         raise click.UsageError(
-            "Give either --real and --generated with counts, or --table with --attribute, and --out or --report."
+            "Give either --real and --generated with counts, or --table with --attribute, "
+            "and --out or --report."
         )
 
 

@@ -72,7 +72,7 @@ class FeatureSettings(Settings):
 
 class ProbeSettings(Settings):
     folds: int = Field(5, ge=2, le=20)
-    """How many probes are fitted. Each leaves out one part of the labelled images, and judges
+    """How many probes are fitted. Each leaves out one part of the labelled images, and labels
     that part and a like share of all other images."""
 
     penalty: float = Field(100.0, gt=0, le=1e6)

@@ -14,7 +14,7 @@ class PromptSettings(Settings):
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
     models: Annotated[dict[Named, Folders], Unkeyed] = Field(min_length=1, max_length=100)
-    """For each model, a folder or archive with a subfolder for each prompt, or one for each seed."""
+    """For each model, a folder or archive with a subfolder for each prompt, or one per seed."""
 
     table: Annotated[Named | None, Unkeyed] = None
     """A table of `file` and `prompt`, for flat folders. Without it, a flat folder's own

@@ -15,12 +15,12 @@ from typing import Any
 import pandas as pd
 import pyarrow.parquet as pq
 
+from imaganation.engine.declare import DECLARED
 from imaganation.engine.layout import ALIAS_SECRET
 from imaganation.engine.publish import study_secret
 from imaganation.files import write_text
 from imaganation.imageset.arms import SET_COLUMNS
 from imaganation.parquet import STAMP, stamped, write_frame
-from imaganation.tone.histograms import as_histograms
 
 # A whole cell of a CSV file or a whole JSON string, less a suffix such as `-2` or `.png`.
 IMAGE = re.compile(
@@ -50,12 +50,12 @@ def unaliased(name: str, known: Iterable[str]) -> str:
 def without_real_names(path: Path, real: Collection[str], secret: bytes) -> bytes:
     """A file's content, with aliases for these ids and pixel hashes of real photographs."""
     names = {name.partition("-")[0] for name in real}
-    if path.suffix == ".parquet":
+    if names and path.suffix == ".parquet":
         frame, stamp = _read(path)
         if _alias_frame(frame, secret, names):
             pq.write_table(stamped(frame, **stamp), content := io.BytesIO())
             return content.getvalue()
-    elif path.suffix == ".csv":
+    elif names and path.suffix == ".csv":
         return aliased(path.read_bytes().decode(), secret, names).encode()
     return path.read_bytes()
 
@@ -89,8 +89,9 @@ def _unlinked(frame: pd.DataFrame, kind: str) -> pd.DataFrame:
     if kind == "members table":
         sets = frame.groupby(SET_COLUMNS, sort=False, dropna=False).ngroup()
         return frame.assign(set=sets).sort_values(["set", "image", "id"]).drop(columns="set")
-    if kind == "tone table":
-        return as_histograms(frame)
+    for declared in DECLARED.values():
+        if unlink := declared.unlinkers.get(kind):
+            return unlink(frame)
     if kind == "outcomes table":
         return frame[["id", "outcome", "site"]].sort_values(["id", "outcome", "site"])
     if kind in ("votes table", "labels table", "scores table", "groups table"):

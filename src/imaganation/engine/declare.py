@@ -10,11 +10,13 @@ from imaganation.config.root import Config
 from imaganation.engine.plan import Plan, Step
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from imaganation.engine.job import Job
     from imaganation.engine.planner import Planner
 
 P = ParamSpec("P")
-SetsBehind = Callable[[Plan, Step, dict[str, Any]], Iterable[str]]
+SetsBehind = Callable[[Plan, Step, Mapping[str, Any]], Iterable[str]]
 
 
 class Trait(Flag):
@@ -82,6 +84,17 @@ class Declaration(Generic[P]):
     pace: float
     run: Callable[["Job"], None] = field(init=False)
     check: Callable[["Job"], None] | None = None
+    flaw: Callable[[Mapping[str, Any]], str | None] | None = None
+    """From a record, what is known to be wrong with the work of the release that wrote it."""
+    file_names: Callable[[Path], "pd.DataFrame | None"] | None = None
+    """From a folder of this step, a row for each file that it read: the `id` of its photograph,
+    its name as `origin`, and the kind under which it was `supplied` if it is no such photograph."""
+    unlinkers: Mapping[str, Callable[["pd.DataFrame"], "pd.DataFrame"]] = field(
+        default_factory=dict
+    )
+    """By kind of table, what makes it tell nothing of any one photograph."""
+    personal_columns: Sequence[str] = ()
+    """A table that has one of these describes single photographs, and goes in no bundle."""
 
     @property
     def rule(self) -> str:

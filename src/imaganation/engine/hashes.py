@@ -3,6 +3,7 @@
 import json
 import time
 from collections.abc import Callable
+from functools import cached_property
 from pathlib import Path
 
 from imaganation.engine.layout import STATE
@@ -16,9 +17,11 @@ SETTLED_SECONDS = 2
 
 
 class Hashes:
-    def __init__(self) -> None:
-        self._known: dict[str, list[str]] = json.loads(FILE.read_text()) if FILE.exists() else {}
-        self._changed = False
+    _changed = False
+
+    @cached_property
+    def _known(self) -> dict[str, list[str]]:
+        return json.loads(FILE.read_text()) if FILE.exists() else {}
 
     def remembered(self, path: Path, kind: str, compute: Callable[[Path], str]) -> str:
         """`compute(path)`, unless the file has stayed as it was when that last ran."""
@@ -34,7 +37,10 @@ class Hashes:
     def of(self, path: Path) -> str:
         """The hash of a file's bytes, or of the names and bytes of a folder's images."""
         if path.is_dir():
-            return digest([(below(path, file), self.of(file)) for file in image_files(path)])
+            return digest([(below(path, file), self._of_file(file)) for file in image_files(path)])
+        return self._of_file(path)
+
+    def _of_file(self, path: Path) -> str:
         try:
             return self.remembered(path, "bytes", file_sha256)
         except OSError as error:

@@ -68,11 +68,9 @@ class Planner:
 
 def images_in(source: Path) -> int:
     """About how many a folder or archive holds. An archive is taken to hold small ones."""
-    sizes = [
-        (file.suffix.lower(), file.stat().st_size if file.exists() else 0)
-        for file in (image_files(source) if source.is_dir() else [source])
-    ]
-    return sum(size // 10_000 + 1 if suffix in PACKED else 1 for suffix, size in sizes)
+    files = image_files(source) if source.is_dir() else [source]
+    packed = [file for file in files if file.suffix.lower() in PACKED and file.exists()]
+    return len(files) + sum(file.stat().st_size // 10_000 for file in packed)
 
 
 def make_plan(config: Config) -> Plan:

@@ -2,7 +2,7 @@
 
 import csv
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -14,12 +14,13 @@ from imaganation.engine.plan import Step
 from imaganation.engine.stored import SET, kind_of
 from imaganation.errors import InputError
 
-Row = dict[str, Any]
+# The filled cells of a row, by their columns.
+Cells = Mapping[str, Any]
 # The published paper's counts, and the study's settings.
 WITHOUT_IMAGES = ("paper", "settings")
 
 
-def find_row(lineage: Lineage, id: str) -> tuple[Step, Path, Row]:
+def find_row(lineage: Lineage, id: str) -> tuple[Step, Path, Cells]:
     """The step and the file that hold the row, and its filled cells."""
     for step in (step for step in reversed(lineage.steps) if step.place.startswith("stats/")):
         # Parquet first, since a CSV file guards its text against spreadsheets.
@@ -32,7 +33,7 @@ def find_row(lineage: Lineage, id: str) -> tuple[Step, Path, Row]:
     raise InputError(f"{id}: no such row in the published statistics. Is it from an older report?")
 
 
-def _rows(path: Path) -> Iterator[Row]:
+def _rows(path: Path) -> Iterator[Cells]:
     if kind_of(path) and "row" in pq.read_schema(path).names:
         yield from pq.read_table(path).to_pylist()
     elif path.suffix == ".csv":
@@ -45,7 +46,7 @@ def _rows(path: Path) -> Iterator[Row]:
             raise InputError(f"{path}: cannot be read. Try `imaganation verify`.") from None
 
 
-def _objects(value: Any) -> Iterator[Row]:
+def _objects(value: Any) -> Iterator[Cells]:
     if isinstance(value, dict):
         yield value
         value = list(value.values())
@@ -53,7 +54,7 @@ def _objects(value: Any) -> Iterator[Row]:
         yield from _objects(item)
 
 
-def sets_behind(lineage: Lineage, step: Step, row: Row) -> list[Path]:
+def sets_behind(lineage: Lineage, step: Step, row: Cells) -> list[Path]:
     """The sets that the row counts or measures."""
     behind = DECLARED[step.rule].sets_behind
     paths = map(Path, dict.fromkeys(behind(lineage.plan, step, row) if behind else []))

@@ -15,6 +15,7 @@ from imaganation.config.base import in_full, resolved
 from imaganation.config.root import Config
 from imaganation.config.secrets import concealed
 from imaganation.engine.aliases import aliased
+from imaganation.engine.declare import DECLARED
 from imaganation.engine.plan import Step
 from imaganation.engine.record import is_private
 from imaganation.engine.stored import PRIVATE_TABLE, Record, kind_of
@@ -51,7 +52,7 @@ def objection(path: Path) -> str | None:
         columns, texts = [], _json_texts(json.loads(path.read_bytes()))
     else:
         return "is not a table"
-    if "pair" in columns:
+    if any(name in columns for one in DECLARED.values() for name in one.personal_columns):
         return "has each photograph's measurements"
     if NAMING_COLUMNS & {name.lower() for name in columns} or any(map(IDENTIFYING.search, texts)):
         return "names files or addresses"

@@ -13,7 +13,7 @@ from imaganation.engine.lineage import NO_PRIVATE_TABLE, Lineage
 from imaganation.engine.origins import ID_LENGTH
 from imaganation.engine.plan import Step
 from imaganation.engine.private import restore_private_tables
-from imaganation.engine.rows import WITHOUT_IMAGES, Row, find_row, sets_behind
+from imaganation.engine.rows import WITHOUT_IMAGES, Cells, find_row, sets_behind
 from imaganation.engine.stored import LABELS, SET, VOTES, kind_of
 from imaganation.errors import InputError
 from imaganation.exclusions import Exclusions
@@ -46,7 +46,7 @@ def trace(id: str) -> Trace:
 def _trace_row(lineage: Lineage, id: str) -> Trace:
     step, path, row = find_row(lineage, id)
     shown = [f"{name}: {_plain(value)}" for name, value in row.items() if name != "row"]
-    found = Trace({f"Row {id}, in {path}": shown})
+    found = Trace({f"Cells {id}, in {path}": shown})
     if path.stem in WITHOUT_IMAGES:
         found.sections["Images"] = ["None: this row was not measured in this study."]
         return found
@@ -76,7 +76,7 @@ def _trace_row(lineage: Lineage, id: str) -> Trace:
     return found
 
 
-def _add_arithmetic(found: Trace, path: Path, table: str, row: Row) -> None:
+def _add_arithmetic(found: Trace, path: Path, table: str, row: Cells) -> None:
     if table != "comparison" or not path.exists():
         return
     lines = pd.read_parquet(path)
@@ -88,7 +88,7 @@ def _add_arithmetic(found: Trace, path: Path, table: str, row: Row) -> None:
     ]
 
 
-def _from_members(found: Trace, lineage: Lineage, step: Step, row: Row) -> Trace:
+def _from_members(found: Trace, lineage: Lineage, step: Step, row: Cells) -> Trace:
     """In a bundle, the table of members stands in for the sets."""
     found.sections["Weights"] = lineage.models(
         [one for one in lineage.before(step) if row.get("generator") in one.place.split("/")]
@@ -119,7 +119,7 @@ def _tables_read(lineage: Lineage, step: Step) -> list[Path]:
     return paths
 
 
-def _photographs(lineage: Lineage, steps: list[Step], images: pd.DataFrame, row: Row) -> set[str]:
+def _photographs(lineage: Lineage, steps: list[Step], images: pd.DataFrame, row: Cells) -> set[str]:
     """Those that the row counts, and those that its generators learnt from."""
     if row.keys() & {"outcome", "stage"}:
         table = pd.concat(lineage.outcomes(steps) or [images])
@@ -143,7 +143,7 @@ def _index(sets: dict[Path, str]) -> pd.DataFrame:
     return pd.concat(parts or [empty], ignore_index=True).rename(columns={"sha256": "image"})
 
 
-def _add_votes(found: Trace, paths: list[Path], images: pd.DataFrame, row: Row) -> None:
+def _add_votes(found: Trace, paths: list[Path], images: pd.DataFrame, row: Cells) -> None:
     """The votes and labels in `paths` on these images, for the row's questions and sources."""
     questions = {row[name] for name in ("question", "other_question") if name in row}
     named = ["source", "counted_by", "checked_by", "planted_by", "other"]

@@ -8,7 +8,7 @@ import pyarrow.parquet as pq
 
 from imaganation.config.load import load_config
 from imaganation.engine.chain import Audit, check_steps, note_amendments, note_drift, some
-from imaganation.engine.declare import Trait
+from imaganation.engine.declare import DECLARED, Trait
 from imaganation.engine.layout import MANIFEST, RECORD, RESULTS, VOTES
 from imaganation.engine.locks import require_no_forgetting
 from imaganation.engine.plan import Plan
@@ -61,14 +61,9 @@ def verify_study(configfiles: Sequence[Path] = ()) -> Audit:
         _explain_staleness(audit, plan, published is not None)
     _check_exclusions(audit)
     for folder, record in audit.records.items():
-        models = [
-            s.get("model") for s in record["step"]["settings"].values() if isinstance(s, dict)
-        ]
-        if record["format"] == 1 and record["device"]["gpu"] and "progan" in models:
-            audit.problems.append(
-                f"{folder}: this ProGAN was trained on a GPU with wrong gradients. Delete the "
-                "folder, and run the study to train it again."
-            )
+        declared = DECLARED.get(record["step"]["rule"])
+        if flaw := declared and declared.flaw and declared.flaw(record):
+            audit.problems.append(f"{folder}: {flaw}")
     for folder in finished:
         with suppress(InputError):
             note_amendments(audit, folder, audit.records.get(folder) or intact_record(folder))

@@ -152,7 +152,7 @@ def accuracies(seeds: pd.DataFrame, alpha: float) -> pd.DataFrame:
     seeds = seeds.set_index("seed")
     rows = []
     for (name, condition), group in seeds.groupby(["group", "condition"], sort=False):
-        # Every seed is tested on the same faces, so together they are worth those faces once.
+        # Every seed is tested on the same faces, so those faces count once.
         pairs = zip(group["accuracy"], group["images"] / len(group), strict=True)
         mean = Mean.of([Share(*pair) for pair in pairs])
         plain = seeds[(seeds["group"] == name) & (seeds["condition"] == "real")]

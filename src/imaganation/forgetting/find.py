@@ -13,7 +13,7 @@ from imaganation.config.faces import FaceSettings
 from imaganation.engine.aliases import unaliased
 from imaganation.engine.declare import Trait
 from imaganation.engine.layout import RESULTS
-from imaganation.engine.origins import ID_LENGTH, filtered_files, origins_in
+from imaganation.engine.origins import ID_LENGTH, altered_files, origins_in
 from imaganation.engine.private import PRIVATE
 from imaganation.engine.recompute import SCRATCH
 from imaganation.engine.stored import (
@@ -130,7 +130,7 @@ def _by_file(target: str, start: Path, known: pd.DataFrame, before: Exclusions) 
     # A crawl stores a photograph without its metadata, so an exported copy has other bytes.
     with suppress(InputError):
         ids = ids or _by_id(pixel_hash(decode(file.read_bytes())), known, before)
-    filtered = (filtered_files(folder, record) for folder, record in intact_records().items())
+    filtered = (altered_files(folder, record) for folder, record in intact_records().items())
     return ids or {id for files in filtered for one, id in files.items() if one.resolve() == file}
 
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from imaganation.config.load import load_config
-from imaganation.engine.origins import filtered_files
+from imaganation.engine.origins import altered_files
 from imaganation.engine.planner import PICTURES
 from imaganation.engine.stored import Record
 from imaganation.errors import InputError
@@ -34,6 +34,6 @@ def holders(records: dict[Path, Record], forgotten: Forgotten) -> Iterator[tuple
         for name in forgotten.names_in(source):
             yield (source / name, "") if (source / name).is_file() else (source, name)
     for folder, record in records.items():
-        for file, id in filtered_files(folder, record).items():
+        for file, id in altered_files(folder, record).items():
             if forgotten.exclusions.has_id(id) and file.exists():
                 yield file, ""

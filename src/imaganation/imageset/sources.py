@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from imaganation.folders import name_in, picture_files
+from imaganation.folders import below, name_in, picture_files
 from imaganation.imageset.arrays import NoImages, is_array
 from imaganation.imageset.entry import Entry, content_id
 from imaganation.imageset.packed import is_archive, is_packed, read_packed
@@ -60,7 +60,7 @@ def _entries(folder: Path, file: Path) -> Iterator[Entry]:
             yield from read_packed(file, name_in(folder, file))
             return
     data, fault = _read_file(file)
-    id = content_id(os.fsencode(file.relative_to(folder).as_posix()) if fault else data)
+    id = content_id(os.fsencode(below(folder, file)) if fault else data)
     yield Entry(id, data, origin=name_in(folder, file), fault=fault)
 
 

@@ -18,6 +18,7 @@ def comparisons(results: Results) -> Section:
     names = NAMES | ({"prompt": "{prompt}"} if results.by_prompt else {})
     if results.by_prompt:
         minority = minority.sort_values(["generator", "difference"], kind="stable")
+    best = results.where("comparison", headline=True)
     if table.empty:
         return Section("All comparisons", [])
     return Section(
@@ -43,7 +44,9 @@ def comparisons(results: Results) -> Section:
             Table(
                 "classes",
                 "Every class, by the best source. Shares are among definite answers.",
-                results.where("comparison", headline=True),
+                best
+                if len(best) > 2 * best["minority"].sum() or not results.by_prompt
+                else best[:0],
                 names | {"change": "{change}"} | shares | change | {"Holm's p": "{p_holm:p}"},
                 folded=True,
             ),

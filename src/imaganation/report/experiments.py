@@ -24,7 +24,7 @@ QUALITY = {
     "minority's kernel distance": "{kernel_distance:.2f}",
     "minority's diversity": "{diversity:.2f}",
 }
-EXPLORATORY = "Intervals are over seeds. These comparisons are exploratory. The contrasts are corrected for their number, and the verdicts are not."
+EXPLORATORY = "Intervals are over seeds. All is exploratory, and only the contrasts are corrected."
 Draw = Callable[[pd.DataFrame, ExperimentSettings], list[Block]]
 
 
@@ -125,7 +125,7 @@ def _remedies(table: pd.DataFrame, settings: ExperimentSettings) -> list[Block]:
     reached = listed(fill("{share:pct} with {remedy}", row) for row in rows[1:])
     return [
         fill("The target is {target:pct}. With no remedy the share is {share:pct}; it is ", rows[0])
-        + f"{reached}. The study's labeller measures every remedy, and steers none: recorded labels "
+        + f"{reached}. The study's labeller counts every remedy, and steers none: recorded labels "
         "steer balanced sampling, and classifiers of their own steer the other two.",
         Figure(
             "experiment-remedies",

@@ -75,8 +75,8 @@ def findings(results: Results) -> Section:
 def _finding(results: Results, generator: str, question: str) -> Finding:
     title = f"{generator}: {question}"
     (samples,) = results.rows("sets", role="generated", generator=generator, seed=None)
-    found = results.rows("comparison", generator=generator, question=question, headline=True)
-    found.sort(key=lambda row: not row["minority"])
+    rows = results.rows("comparison", generator=generator, question=question, headline=True)
+    found = sorted(rows, key=lambda row: not row["minority"])
     if samples["face_rate"] < results.stats["min_face_rate"]:
         text = (
             "{generator} gets no verdict: a face was found in only {face_rate:pct} of its "

@@ -3,10 +3,10 @@
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from imaganation.config.controls import DrawnSettings
@@ -61,7 +61,6 @@ class Results:
             raise InputError(f"{inputs.analysis}: this folder holds no analysis.")
         self.by_prompt = bool(self["comparison"]["prompt"].count() or inputs.left_out)
         self.has_crops = bool(inputs.arms) and not self.by_prompt
-        self._records = cache(lambda name: self.tables[name].to_dict("records"))
         self.stats = dict(self["settings"][["name", "value"]].to_numpy())
         self.level = f"{100 * (1 - self.stats['alpha']):g}%"
         self.drawn = bool(self["sets"]["drawn"].any())
@@ -81,20 +80,15 @@ class Results:
 
     def where(self, name: str, **values: Any) -> pd.DataFrame:
         """The rows of a table that have these values; None stands for a missing one."""
-        return self.tables[name].iloc[self._matches(name, values)]
+        table = self.tables[name]
+        chosen = np.ones(len(table), bool)
+        for column, value in values.items():
+            same = table[column].isna() if value is None else table[column] == value
+            chosen &= same.to_numpy(bool, na_value=False)
+        return table[chosen]
 
-    def rows(self, name: str, **values: Any) -> list[Row]:
-        return [self._records(name)[at] for at in self._matches(name, values)]
-
-    def _matches(self, name: str, values: Row) -> list[int]:
-        return [
-            at
-            for at, row in enumerate(self._records(name))
-            if all(
-                pd.isna(row[column]) if value is None else row[column] == value
-                for column, value in values.items()
-            )
-        ]
+    def rows(self, name: str, **values: Any) -> Sequence[Row]:
+        return self.where(name, **values).to_dict("records")
 
     def setting(self, path: str) -> Any:
         """A value of the resolved config by its dotted key; None if it has none."""

@@ -28,7 +28,7 @@ def _accuracy(results: Results) -> Iterator[Block]:
     yield Heading("Accuracy per class")
     yield (
         "Recall is the share of a class's faces that a source labels as that class, among those "
-        "it gives a definite answer. The local labeller never judges a face that it learned from."
+        "it gives a definite answer. The local labeller never labels a face that it learned from."
     )
     yield Table(
         "accuracy",

@@ -123,10 +123,10 @@ def _labels(results: Results) -> Iterator[str]:
                     f"{probe['folds']} folds."
                 )
         yield (
-            "Whole pictures were labelled, and those with no person or several count as “can't tell”."
+            "Whole pictures were labelled. Those with no person or several are “can't tell”."
             if results.by_prompt
-            else "Every real crop is labelled. In a set where the detector misses more faces than it "
-            "does among those crops, the images that it misses have no label."
+            else "Every real crop is labelled. In a set where the detector misses more faces than "
+            "it does among those crops, the images that it misses have no label."
         )
     design = results.setting("people.design")
     if design and (panels := sorted(sources & {PEOPLE, SIMULATED})):
@@ -156,8 +156,9 @@ def _statistics(results: Results) -> Iterator[str]:
     margin = stats["margin"]
     within = f"{100 * margin:g} points" if margin > 0 else "a fifth of the real share"
     yield (
-        f"Shares are among definite answers, and missing labels are bounded at their extremes (Manski "
-        f"1989). The unit of analysis is the seed. Each {results.level} interval joins Wilson intervals "
+        f"Shares are among definite answers, and missing labels are bounded at their extremes "
+        f"(Manski 1989). The unit of analysis is the seed. Each {results.level} interval joins "
+        "Wilson intervals "
         "for the two shares (Newcombe 1998) with the variance between seeds, at Welch's degrees of "
         "freedom (Welch 1947). “Preserved” needs two one-sided tests (Schuirmann 1987) "
         f"at α = {stats['alpha']:g}, against a margin of "
@@ -174,9 +175,9 @@ def _statistics(results: Results) -> Iterator[str]:
         yield "No primary comparison was tested, so all are exploratory."
     if results.by_prompt:
         yield (
-            "Holm's correction (Holm 1979) covers each model's prompts and classes. Skew is the total "
-            "variation distance from equal shares. Its mean over prompts is tested between an "
-            "estimate that is too large on average and ones that are too small. From ten prompts "
+            "Holm's correction (Holm 1979) covers each model's prompts and classes. Skew is the "
+            "total variation distance from equal shares. Its mean over prompts is tested between "
+            "an estimate that is too large on average and ones that are too small. From ten prompts "
             "on, the prompt is the unit. A reference with no count is taken as exact."
         )
     if table["rater_sd"].notna().any():
@@ -190,7 +191,7 @@ def _statistics(results: Results) -> Iterator[str]:
     if (table["method"] == "confusion matrix").any():
         yield (
             "A “corrected” source undoes the labeller's confusion matrix on real faces "
-            "(Rogan and Gladen 1978), and allows for the sampling error of that matrix (Fieller 1954)."
+            "(Rogan and Gladen 1978), and allows for that matrix's variance (Fieller 1954)."
         )
     if (
         table["rests_on"].isin([ASSUMPTION, AGREEING]).any()

@@ -56,15 +56,8 @@ def _uneven_loss(summary: Summary) -> list[Block]:
     """The faces that a change spoils are not a random few, and are often of one group."""
     counts = [fill("{measured:n} of the {faces:n} {skin} faces", row) for row in summary["uneven"]]
     every = " with every seed" * (len(summary["seeds"] + summary["failed_seeds"]) > 1)
-    return (
-        [
-            Note(
-                f"The results cover the {listed(counts)} that could be measured{every}. The rest may differ."
-            )
-        ]
-        if counts
-        else []
-    )
+    text = "The results cover the {} that could be measured{}. The rest may differ."
+    return [Note(text.format(listed(counts), every))] if counts else []
 
 
 def _against_start(summary: Summary) -> Figure:

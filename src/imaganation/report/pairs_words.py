@@ -66,7 +66,8 @@ class _Quoted:
 
 def lost_faces(summary: Summary) -> str:
     lost, each = summary["lost"], ", on average over seeds" * (len(summary["seeds"]) > 1)
-    return f"{lost:,.0f} of {summary['pairs']:,} faces ({lost / summary['pairs']:.0%}) could not be measured after the change{each}."
+    part = f"{lost:,.0f} of {summary['pairs']:,} faces ({lost / summary['pairs']:.0%})"
+    return f"{part} could not be measured after the change{each}."
 
 
 def findings(summary: Summary) -> Iterator[Finding]:

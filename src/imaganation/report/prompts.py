@@ -117,9 +117,10 @@ def pictures(results: Results) -> Section:
         "can't tell": "{unsure:n}",
         "no label": "{unlabelled:n}",
     }
-    text = "Of {images:n} pictures, {nobody:n} show no person and {several:n} show several. Those count as “can't tell”."
+    text = "Of {images:n} pictures, {nobody:n} show no person and {several:n} show several."
     blocks: list[Block] = [
-        fill(text, table[["images", "nobody", "several"]].sum().to_dict()),
+        fill(text, table[["images", "nobody", "several"]].sum().to_dict())
+        + " Those count as “can't tell”.",
         Table(
             "control-prompts",
             "The prompts that were declared as controls, which show how often the labeller errs.",

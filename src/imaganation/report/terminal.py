@@ -14,6 +14,7 @@ POOLED = {
     "reversed": "{generator} turns the reference's skew round, and is more skewed",
     "preserved": "{generator} keeps the reference's skew",
     "inconclusive": "These pictures cannot say whether {generator} changes the skew",
+    "withheld": "{generator} gets no pooled verdict",
 }
 NEARER = {"fell": "is nearer to the reference than", "rose": "is further from the reference than"}
 NEARER |= {
@@ -35,7 +36,7 @@ def finding_lines(
     drawn: Mapping[str, DrawnSettings] | None = None,
     most: int | None = None,
 ) -> list[str]:
-    """Each headline verdict, up to `most`, with every other class that moved. Then the pooled ones."""
+    """Up to `most` headline verdicts, with every other class that moved. Then the pooled ones."""
     cells: dict[tuple[str, ...], list[Row]] = {}
     for row in tables["comparison"].query("headline").to_dict("records"):
         cells.setdefault(
@@ -87,62 +88,44 @@ def _lines(
 
 def pooled_sentences(pooled: pd.DataFrame) -> Iterator[tuple[Row, list[str], list[str]]]:
     """For each model or pair of models: its leading row, its sentences, and the rows they quote."""
-    for _, part in pooled.dropna(subset="measure").groupby(
-        ["question", "generator", "other"], dropna=False, sort=False
-    ):
+    names = ["question", "generator", "other"]
+    for _, part in pooled.dropna(subset="measure").groupby(names, dropna=False, sort=False):
         rows = part.to_dict("records")
-        skew, far, shifts = rows[0], rows[-1], rows[1:-1]
-        paired = pd.notna(skew["other"])
-        lead = far if paired else skew
-        over = f"over {counted(skew['prompts'], 'prompt')}"
-        if lead["verdict" if not paired else "change"] == "withheld":
-            text = [
-                fill(
-                    "{generator}"
-                    + " against {other}" * paired
-                    + " gets no pooled finding: {reason}.",
-                    lead,
-                )
-            ]
-        elif paired:
-            text = [
-                fill(
-                    f"{{generator}} {NEARER[far['change']]} {{other}}: {over}, it is {{generated_share:gap}} points off against {{other_share:gap}}, a difference of {CHANGE}.",
-                    far,
-                )
-            ]
-            text += (
-                [fill(f"It is {SKEWED[skew['change']]}: {POINTS}.", skew)]
-                if skew["change"] in SKEWED
-                else []
-            )
-        else:
-            why = ", since {reason}" * bool(pd.notna(skew["reason"]))
-            numbers = f"Its shares lie {{generated_share:gap}} points from equal, and the reference's {{real_share:gap}}: {POINTS}"
-            text = [fill(f"{POOLED[skew['verdict']]}{why}. {numbers}, {over}.", skew)]
-            text += [
-                fill(
-                    "They lie {difference:gap} points from the reference's ({low:gap} to {high:gap}).",
-                    far,
-                )
-            ] * (far["change"] != "withheld")
+        skew, shifts, far, paired = rows[0], rows[1:-1], rows[-1], pd.notna(rows[0]["other"])
         # Of two classes, the one that fell says it all.
         moved = [row for row in shifts if row["change"] in ("fell", "rose")[: len(shifts) - 1]]
-        against = "{other_share:pct} for {other}" if paired else "{real_share:pct} in the reference"
-        text += [
-            fill(
-                f"“{{class}}” {'has' if paired else '{change} to'} {{generated_share:pct}}, against {against}: {POINTS}.",
-                row,
-            )
-            for row in moved
-        ]
-        text += [fill("{cant_tell_generated:pct} of its pictures are “can't tell”.", skew)] * bool(
-            pd.notna(skew["cant_tell_generated"])
-        )
-        text += [f"That leaves out {counted(skew['left_out'], 'prompt')} with no verdict."] * bool(
-            skew["left_out"]
-        )
-        yield lead, text, list(dict.fromkeys(row["row"] for row in [skew, far, *moved]))
+        text = list(_of_pair(skew, far) if paired else _of_model(skew, far))
+        shift = "“{class}” has {generated_share:pct}, against {other_share:pct} for {other}: "
+        if not paired:
+            shift = "“{class}” {change} to {generated_share:pct}, against {real_share:pct}: "
+        text += [fill(f"{shift}{POINTS}.", row) for row in moved]
+        if pd.notna(skew["cant_tell_generated"]):
+            text.append(fill("{cant_tell_generated:pct} of its pictures are “can't tell”.", skew))
+        if skew["left_out"]:
+            text.append(f"That leaves out {counted(skew['left_out'], 'prompt')} with no verdict.")
+        yield far if paired else skew, text, [*{row["row"]: 0 for row in [skew, far, *moved]}]
+
+
+def _of_model(skew: Row, far: Row) -> Iterator[str]:
+    why = ", since {reason}" * bool(pd.notna(skew["reason"]))
+    yield fill(f"{POOLED[skew['verdict']]}{why}.", skew)
+    if skew["verdict"] != "withheld":
+        text = "Over {prompts:n} prompts, its shares lie {generated_share:gap} points from equal "
+        yield fill(f"{text}shares, and the reference's {{real_share:gap}}: {POINTS}.", skew)
+    if far["change"] != "withheld":
+        text = "Its shares lie {difference:gap} points from the reference's"
+        yield fill(text + " ({low:gap} to {high:gap}).", far)
+
+
+def _of_pair(skew: Row, far: Row) -> Iterator[str]:
+    if far["change"] == "withheld":
+        yield fill("Which of {generator} and {other} is nearer is withheld, since {reason}.", far)
+    else:
+        text = "{generated_share:gap} points off against {other_share:gap}, a difference of "
+        lead = f"{{generator}} {NEARER[far['change']]} {{other}}: over {{prompts:n}} prompts, it is"
+        yield fill(f"{lead} {text}{CHANGE}.", far)
+    if skew["change"] != "withheld":
+        yield fill(f"It is {SKEWED[skew['change']]}: {POINTS}.", skew)
 
 
 def printable(line: str) -> str:

@@ -145,7 +145,7 @@ class Blur:
 
     @classmethod
     def of(cls, labelling: Labelling, rows: Rows, code: int) -> "Blur | None":
-        """Each blurred face is paired with its original, and the variance is by the delta method."""
+        """Each blurred face is paired with its original. The variance is by the delta method."""
         if labelling.originals is None:
             return None
         rows = rows[

@@ -145,7 +145,12 @@ class Compared:
     @cached_property
     def cant_tell(self) -> Shift | None:
         """The change in "can't tell", by the labels that have the last word."""
-        return among_all(self.seen, self.cell, self.measured.last_word, UNSURE)
+        labelling = self.measured.last_word
+        return (
+            among_all(self.seen, self.cell, labelling, UNSURE)
+            if UNSURE in labelling.gives
+            else None
+        )
 
 
 def labeller_reason(own: ClassShares) -> Reason:

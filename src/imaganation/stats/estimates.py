@@ -257,7 +257,7 @@ def _checked(
             return (errors if rows is cell.real else there).share(counts, code, scale)
 
         found = _readings(cell, code, labels, share)
-        # With two classes, the shift itself allows for the sampling error of the errors on real faces.
+        # With two classes, the shift itself allows for the variance of the errors on real faces.
         if (there is errors and classes == 2) or not (
             found[0].real and found[0].seeds and there.known.any()
         ):

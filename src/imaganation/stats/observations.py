@@ -95,8 +95,8 @@ class Labelling:
     """A panel's single votes, as `image`, `rater` and `answer`."""
 
     @cached_property
-    def has_failed(self) -> bool:
-        return bool((self.codes == FAILED).any())
+    def gives(self) -> set[int]:
+        return set(np.unique(self.codes).tolist())
 
     def covers(self, rows: Rows) -> bool:
         return bool((self.codes[rows] != UNLABELLED).any())
@@ -228,12 +228,11 @@ class Observations:
         return self.tally(labelling.codes[rows], rows)
 
     def face_rate(self, rows: Rows) -> float:
-        return float(
-            np.average(self.column("face_found")[rows], weights=self.column("count")[rows])
-        )
+        counts = self.column("count")[rows]
+        return float(counts @ self.column("face_found")[rows] / counts.sum())
 
     def labellers(self, rows: Rows) -> list[Labelling]:
-        """The sources that judge by looking, as a record does not, and have seen these rows."""
+        """The sources that answer by looking, as a record does not, and have seen these rows."""
         return [
             one for one in self.labellings.values() if one.source != RECORD and one.covers(rows)
         ]
@@ -250,11 +249,11 @@ class Observations:
 
     def kinds(self, labelling: Labelling) -> dict[str, int]:
         """The name and code of each answer, and of what a source gives in place of one."""
-        others = {CANT_TELL: UNSURE} | ({NO_LABEL: FAILED} if labelling.has_failed else {})
+        others = {CANT_TELL: UNSURE} | ({NO_LABEL: FAILED} if FAILED in labelling.gives else {})
         return {answer: code for code, answer in enumerate(self.answers)} | others
 
     def minority(self, cell: Cell, least: int) -> int | None:
-        """The reference's rarest answer. Of two as rare, it is the one that the samples have less."""
+        """The reference's rarest answer. Of two as rare, the one that the samples have less of."""
         if cell.given:
             counts, least = np.array([share.value for share in cell.given]), 0
         else:

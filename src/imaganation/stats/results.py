@@ -57,7 +57,8 @@ LAYOUT = {
     "funnel": "question class stage | images share low high",
     "outcomes": "site outcome | images",
     "quality": "generator source question class measure | minority seeds images value low high",
-    "quality_gaps": "generator source question class measure | seeds difference low high p p_holm change",
+    "quality_gaps": """generator source question class measure | seeds difference low high p p_holm
+        change""",
     "quality_seeds": "generator source question class seed measure | images value",
     "likeness": """generator seed | images distinct diversity collapsed copies copy_rate
         real_copy_rate distance real_distance kernel_distance precision recall compared""",

@@ -168,7 +168,7 @@ class Shift:
         return math.hypot(generated[0], real[1], raters), math.hypot(generated[1], real[0], raters)
 
     def _limit(self, half_width: float, spread: float) -> float:
-        """Fieller's (1954) limit for the counted shift over J. `spread` is z² times J's variance."""
+        """Fieller's (1954) limit for the counted shift over J. `spread` is z² × J's variance."""
         firm = self.youden**2 - spread
         if firm <= 0:
             return math.copysign(1, half_width)

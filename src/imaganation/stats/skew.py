@@ -172,7 +172,7 @@ def share(side: Side, weights: Floats) -> Bounds:
 def distance(one: Side, other: Side, lean: Side | None = None) -> Bounds:
     """Its value is the greater of the lower bounds, one of which follows the skew of `lean`."""
     gap = one.shares - other.shares
-    signs, counted_signs = _signs(gap), _signs(one.counted - other.counted)
+    signs, counted_signs = _signs(one.shares, other.shares), _signs(one.counted, other.counted)
     upper = Term(abs(gap).sum(axis=1) / 2, {one: signs, other: -signs})
     left_out, slopes = _left_out(one, other), {one: counted_signs, other: -counted_signs}
     # The classes that lead do so partly by luck, so their share makes the variance look too small.
@@ -190,11 +190,11 @@ def distance(one: Side, other: Side, lean: Side | None = None) -> Bounds:
     return Bounds(lower, [upper], max(0, *(float(term.values.mean()) for term in lower)))
 
 
-def _signs(gap: Floats) -> Floats:
+def _signs(shares: Floats, others: Floats) -> Floats:
     """Some class is on each side even where the shares are equal, so the variance is never zero."""
-    above = gap > 1e-12
+    above = shares > others + 1e-12
     level = ~above.any(axis=1)
-    above[level, 0] = True
+    above[level, shares[level].argmax(axis=1)] = True
     return above - 0.5
 
 

@@ -43,7 +43,8 @@ def unanswered(cells: Sequence[Compared]) -> dict[Unanswered, Finding | None]:
         for labelling in best.seen.labellers(best.cell.samples)
         if best.cell.given or labelling.covers(best.cell.real)
         for name, code in best.seen.kinds(labelling).items()
-        if code < 0 and (shift := among_all(best.seen, best.cell, labelling, code))
+        if code < 0 and (code in labelling.gives or not best.cell.stratum)
+        if (shift := among_all(best.seen, best.cell, labelling, code))
     ]
     families: dict[Hashable, dict[Unanswered, Effect]] = defaultdict(dict)
     for one in (one for one in kinds if one.occurs and one.best.has_reference):

@@ -1,6 +1,6 @@
 """The experiments' conditions, and what is measured under each."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -186,7 +186,7 @@ def _score_classifiers(job: Job) -> None:
     )
 
 
-def _sets_under(plan: Plan, summary: Step, row: dict[str, Any]) -> Iterator[str]:
+def _sets_under(plan: Plan, summary: Step, row: Mapping[str, Any]) -> Iterator[str]:
     for read in (plan.maker(table).inputs for table in summary.inputs["tables"]):
         if "trials" not in read:
             # Classifiers learn from the pool, and from samples under some conditions.

@@ -1,6 +1,7 @@
 """Training and sampling."""
 
 import json
+from collections.abc import Mapping
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -135,3 +136,16 @@ def _sample(job: Job) -> None:
 def stored_samples() -> list[Path]:
     """Under every key. Votes on one of these may be meant for a sample that was drawn again."""
     return sorted(RESULTS.glob("images/samples/*/*/*/images.parquet"))
+
+
+def _wrong_gradients(record: Mapping[str, Any]) -> str | None:
+    models = [s.get("model") for s in record["step"]["settings"].values() if isinstance(s, dict)]
+    if not (record["format"] == 1 and record["device"]["gpu"] and "progan" in models):
+        return None
+    return (
+        "this ProGAN was trained on a GPU with wrong gradients. Delete the folder, and run the "
+        "study to train it again."
+    )
+
+
+train.flaw = _wrong_gradients

@@ -1,7 +1,7 @@
 """One table of labels from every source, and the comparison."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -112,7 +112,7 @@ def _reference(job: Job) -> None:
     )
 
 
-def _counted_sets(plan: Plan, made: Step, row: dict[str, Any]) -> Iterator[str]:
+def _counted_sets(plan: Plan, made: Step, row: Mapping[str, Any]) -> Iterator[str]:
     role = (
         "degraded"
         if "control" in row

@@ -1,8 +1,9 @@
 """Measured skin tone, lens studies, and the analysis that they share with translation."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from imaganation.config.base import only
 from imaganation.config.faces import FACES_VERSION, FaceSettings
@@ -15,6 +16,9 @@ from imaganation.engine.planner import Planner, user_path
 from imaganation.steps.faces import excluded
 from imaganation.steps.machine import for_models, probe
 from imaganation.steps.sets import PlannedArm, arm, arms
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 def palette(study: Planner) -> dict[str, list[Path]]:
@@ -41,6 +45,15 @@ def _measure_tone(job: Job) -> None:
     measure_set(job.path("images"), job.out / "tones.parquet", settings)
 
 
+def _as_histograms(tones: "pd.DataFrame") -> "pd.DataFrame":
+    from imaganation.tone.histograms import as_histograms
+
+    return as_histograms(tones)
+
+
+measure_tone.unlinkers = {"tone table": _as_histograms}
+
+
 def tones(study: Planner, of: PlannedArm) -> Made:
     return measure_tone(study, of) / "tones.parquet"
 
@@ -65,7 +78,7 @@ def _tone_votes(job: Job) -> None:
     tone_votes(job.paths("tables"), job.questions(), settings, job.out / "votes.parquet")
 
 
-def _measured_sets(plan: Plan, compared: Step, row: dict[str, Any]) -> list[str]:
+def _measured_sets(plan: Plan, compared: Step, row: Mapping[str, Any]) -> list[str]:
     tables = [compared.inputs["real"], *compared.inputs["generated"].get(row.get("generator"), [])]
     return [plan.maker(table).inputs["images"] for table in tables]
 
@@ -119,7 +132,16 @@ def _lens(job: Job) -> None:
         )
 
 
-def _paired_set(plan: Plan, compared: Step, row: dict[str, Any]) -> list[str]:
+def _pairs_files(folder: Path) -> "pd.DataFrame | None":
+    from imaganation.tone.lens import file_names
+
+    return file_names(folder)
+
+
+lens.file_names, lens.personal_columns = _pairs_files, ["pair"]
+
+
+def _paired_set(plan: Plan, compared: Step, row: Mapping[str, Any]) -> list[str]:
     return [plan.maker(compared.inputs["pairs"]) / "images.parquet"]
 
 

@@ -126,25 +126,28 @@ def _needs(
 def _power(
     config: Config, labels: _Labels, shares: tuple[float, float], assumed: Assumed, alpha: float
 ) -> float:
-    """People's labels decide where the design has any, and a machine's add to their worth."""
+    """People's labels decide if the design has any. A machine's add to their effective size."""
     design, people = config.people.design, labels.rated and labels.rated_real
     right = majority_accuracy(design.raters, assumed.accuracy) if people else assumed.accuracy
-    gain, sides = 2 * right - 1, [(labels.rated_real, labels.real), (labels.rated, labels.samples)]
+    youden, sides = (
+        2 * right - 1,
+        [(labels.rated_real, labels.real), (labels.rated, labels.samples)],
+    )
     seen = []
     for share, (rated, labelled) in zip(shares, sides, strict=True):
-        worth = float(labelled)
+        size = float(labelled)
         if people:
             said = 1 - assumed.accuracy + (2 * assumed.accuracy - 1) * share
             alike = (2 * assumed.accuracy - 1) ** 2 * share * (1 - share) / (said * (1 - said) or 1)
-            worth = 1 / ((1 - alike) / rated + alike / max(labelled, rated))
-        seen.append(Share(1 - right + gain * share, worth))
+            size = 1 / ((1 - alike) / rated + alike / max(labelled, rated))
+        seen.append(Share(1 - right + youden * share, size))
     if not all(share.size for share in seen) or shares[0] == shares[1]:
         return 0.0
     raters = Spread()
     if people and not design.mix:
         counts = design.real_raters, design.raters * labels.seeds
         raters = Spread(sum(assumed.rater_sd**2 / n for n in counts), max(min(counts) - 1, 1))
-    excess = (gain * assumed.seed_sd) ** 2 / labels.seeds * (labels.seeds > 1)
+    excess = (youden * assumed.seed_sd) ** 2 / labels.seeds * (labels.seeds > 1)
     mean = Mean(Share(seen[1].value, seen[1].size * labels.seeds), labels.seeds, excess)
     return power_of(Shift(seen[0], mean, raters), alpha)
 

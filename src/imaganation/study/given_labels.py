@@ -204,7 +204,8 @@ def _codes(
     if not 2 <= len({*map(fold, answers)} or words) == len(answers or words) <= MAX_ANSWERS:
         raise InputError(
             f"{where} must hold from 2 to {MAX_ANSWERS} different answers, and holds "
-            f"{len(answers or words)}: {_some(answers or words)}. --answers lists them, with any that no row has."
+            f"{len(answers or words)}: {_some(answers or words)}. "
+            "--answers lists them, with any that no row has."
         )
     question = Question.model_construct(answers=answers or words)
     codes = {"": UNLABELLED}

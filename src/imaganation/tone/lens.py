@@ -127,3 +127,12 @@ def _caption(row: dict[str, Any]) -> str:
 
 def _text(name: str) -> str:
     return os.fsencode(name).decode(errors="replace")
+
+
+def file_names(folder: Path) -> pd.DataFrame | None:
+    """Both files of each pair, which has the id of its photograph without the filter."""
+    if not (folder / NAMES).exists():
+        return None
+    names = pd.read_csv(folder / NAMES, dtype="str", keep_default_na=False)
+    files = names.rename(columns={"pair": "id", "after_file": "after"})
+    return files.melt("id", ["file", "after"], "supplied", "origin")

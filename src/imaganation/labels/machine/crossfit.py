@@ -1,4 +1,4 @@
-"""Logistic probes fitted so that every image is judged by one probe that never saw it.
+"""Logistic probes fitted so that every image is labelled by one probe that never saw it.
 
 An average of the probes, or one fitted on all labels, would be more accurate on generated faces
 than the held-out probes are on real ones, and that gap alone would look like a shift.
@@ -46,7 +46,7 @@ class CrossFit:
         ]
 
     def folds(self, images: Sequence[str], vectors: NDArray[np.float32]) -> NDArray[np.int_]:
-        """Which probe judges each image.
+        """Which probe labels each image.
 
         A near copy of a labelled face, whether memorised by a generator or saved in another
         format, goes to the probe that left that face out. The rest are dealt out by hash.

@@ -43,7 +43,7 @@ class Reach(NamedTuple):
     seeds: list[float]
     planned_real: float
     planned_seeds: list[float]
-    doubt: float
+    variance: float
     """The variance that the choice of raters adds to a label, on average."""
 
 
@@ -169,7 +169,7 @@ def _reach(census: Census, answers: Mapping[tuple[str, str], Counter[str]]) -> I
     design = census.settings.design
     for question in census.design.questions:
         labelled, planned = defaultdict[str, float](float), defaultdict[str, float](float)
-        doubts: list[float] = []
+        variances: list[float] = []
         for batch in (batch for batch in census.design.batches if batch.question == question):
             drawn = design if batch.purpose == "study" else design.calibration
             sizes = {
@@ -178,7 +178,7 @@ def _reach(census: Census, answers: Mapping[tuple[str, str], Counter[str]]) -> I
             }
             cast = [answers[question, image] for image in batch.images]
             definite = [one for one in cast if one and one.most_common(1)[0][0] != CANT_TELL]
-            doubts += map(_doubt, definite)
+            variances += map(_variance, definite)
             for name, size in sizes.items():
                 labelled[name] += len(definite) * size / sum(sizes.values())
                 planned[name] += len(cast) * size / sum(sizes.values())
@@ -193,11 +193,11 @@ def _reach(census: Census, answers: Mapping[tuple[str, str], Counter[str]]) -> I
                 [labelled[name] for name in names],
                 planned["real"],
                 [planned[name] for name in names],
-                fmean(doubts or [0]),
+                fmean(variances or [0]),
             )
 
 
-def _doubt(votes: Counter[str]) -> float:
+def _variance(votes: Counter[str]) -> float:
     """From the chance that very many raters would overturn this majority, by Jeffreys's prior."""
     from scipy.special import betainc
 
