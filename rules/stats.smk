@@ -23,7 +23,9 @@ rule members:
 rule quality:
     """Measure each generator's quality by group, and look for copied faces."""
     input:
-        study.made_by(*SETS, "features", "merge"),
+        study.made_by(
+            "gather", "sample", "external", "even_out", "draw_samples", "features", "merge"
+        ),
     output:
         study.outputs("quality"),
     log:

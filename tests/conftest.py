@@ -67,7 +67,10 @@ def study(finished, tmp_path):
 
 @pytest.fixture(scope="session")
 def classifier(tmp_path_factory):
-    """A tiny model that takes a light picture for a woman, and a dark one for a man."""
+    """A tiny model that takes a light picture for a woman, and a dark one for a man.
+
+    Its logit grows evenly with the lightness, so it is unsure of a grey one.
+    """
     import torch
     from transformers import ViTConfig, ViTForImageClassification
 
@@ -81,12 +84,14 @@ def classifier(tmp_path_factory):
     )
     torch.manual_seed(0)
     model = ViTForImageClassification(config)
-    optimiser = torch.optim.Adam(model.parameters(), 0.02)
-    for _ in range(60):
-        dark = torch.arange(16) % 2
-        pixels = torch.rand(16, 3, 16, 16) / 2 - 1 + 1.5 * (1 - dark).view(-1, 1, 1, 1)
+    optimiser = torch.optim.Adam(model.parameters(), 0.01)
+    for step in range(400):
+        greys = torch.rand(32) * 2 - 1
+        logits = model(
+            greys.view(-1, 1, 1, 1) + (torch.rand(32, 3, 16, 16) - 0.5) * (step % 2) / 2
+        ).logits
         optimiser.zero_grad()
-        model(pixels, labels=dark).loss.backward()
+        ((logits.diff()[:, 0] + 8 * greys) ** 2).mean().backward()
         optimiser.step()
     model.save_pretrained(folder := tmp_path_factory.mktemp("classifier"))
     scaling = '{"size": 16, "image_mean": [0.5, 0.5, 0.5], "image_std": [0.5, 0.5, 0.5]}'

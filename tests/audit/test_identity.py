@@ -232,3 +232,59 @@ def test_each_steps_processor_time_is_its_own(audited):
         seconds = [intact_records()[Path(folder)]["cpu_seconds"] for folder in listed]
     # Each is rounded to a tenth of a second.
     assert 0 < sum(seconds) <= spent + 0.05 * len(seconds)
+
+
+def test_a_vote_that_names_a_file_stays_with_that_picture(audited):
+    table = pd.read_csv("labels.csv").query("not file.str.startswith('other')")
+    table.set_axis(["image", "answer"], axis=1).assign(rater="ann").to_csv("v.csv", index=False)
+    cli("import-votes", "v.csv", "audit")
+    assert "unknown image" not in cli("raters", "audit")
+    # Another model's pictures come under the same names, before any run has read the votes.
+    Path("samples").rename("first")
+    shutil.copytree("other", "samples")
+    audit()
+    first, other = (
+        {file.read_bytes() for file in Path(name).iterdir()} for name in ("first", "other")
+    )
+    assert rated("audit") == {"generator": len(first & other), "real": 16} and other - first
+
+    shutil.rmtree("samples")
+    Path("first").rename("samples")
+    assert "v.csv, if it has one" in cli("forget", "real/003.png", "audit")
+    Path("real/003.png").unlink()
+    shutil.rmtree("cache")
+    assert "First run" in cli("forget", "real/004.png", "audit", status=1)
+    cli("run", "audit")
+    assert rated("audit") == {"generator": 12, "real": 15}
+    assert "Nothing to do" in cli("status", "audit")
+
+
+def test_a_forgotten_photograph_does_not_come_back_as_a_sample_or_a_resaved_copy(audited):
+    shutil.copy("real/003.png", "other/003.png")
+    audit("memorised", "other")
+    shutil.copytree("real", "again/real")
+    shutil.copytree("samples", "again/samples")
+    Image.open("real/003.png").save("again/real/003.png", "JPEG", quality=88)
+    shutil.copy("labels.csv", "again")
+    with chdir("again"):
+        audit()
+
+    said = cli("forget", "real/003.png", "audit", status=1)
+    assert "other/003.png" in said and "again/real/003.png" in said
+    for folder, left in ("memorised", [9, 15]), ("again/audit", [12, 15]):
+        cli("run", folder)
+        assert list(pd.read_csv(f"{folder}/labels.csv").groupby("generator").size()) == left
+
+
+def test_an_audit_whose_pictures_have_moved_says_what_to_do(audited):
+    Path("real").rename("elsewhere")
+    assert "Give the audit's command again" in cli("run", "audit", status=1)
+
+
+def test_a_sample_that_is_named_after_the_photograph_that_it_copies_loses_that_name(audited):
+    for name in "real/ada.png", "samples/ada.png":
+        shutil.copy("real/003.png", name)
+    with Path("labels.csv").open("a") as table:
+        table.write("real/ada.png,short\nsamples/ada.png,short\n")
+    audit()
+    assert holding(Path("audit"), ["ada.png"]) == []

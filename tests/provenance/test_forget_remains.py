@@ -16,7 +16,7 @@ from imaganation.config.load import load_config
 from imaganation.demo.portraits import draw_people
 from imaganation.engine.job import run_job
 from imaganation.engine.status import to_make
-from imaganation.imageset import encode_png, read_images
+from imaganation.imageset import encode_png, read_images, read_private
 from imaganation.imageset.entry import content_id
 from imaganation.steps import make_plan
 from tests.provenance.support import cli, holding
@@ -146,3 +146,8 @@ def test_purging_takes_her_archives_despite_a_constant_file_and_a_botched_merge(
         assert holding(remote, [HERS, crop.data]) == holding(".dvc/cache", [HERS, crop.data]) == []
         assert holding(remote, [PHOTOGRAPHS["2.png"]])
         assert "are in sync" in study.run("dvc", "status", "--cloud")
+
+
+def test_an_archive_of_photographs_keeps_their_names_for_the_metadata(study):
+    [crops] = Path("results/images/crops").rglob("crops.parquet")
+    assert len(read_private(crops)) == len(PHOTOGRAPHS)

@@ -50,12 +50,14 @@ def test_each_verdict_has_its_sentence(made):
     assert "this one trained generator" in said["once"]
 
 
-def test_a_fall_that_blur_or_cant_tell_could_explain_is_no_finding(made):
+def test_a_fall_that_blur_or_missing_labels_could_explain_is_no_finding(made):
     made.generator("gan", 2000, HALVED).degrade("gan").generator("few", 2000, HALVED, faces=0.8)
     made.machine(where="role != 'degraded'").machine(0.5, where="role == 'degraded'")
     said = cards(results(made))
     assert said["gan"].startswith("gan gets no verdict: blurring the real faces")
-    assert "cannot say" in said["few"] and "depends on the images labelled “can't" in said["few"]
+    assert (
+        "cannot say" in said["few"] and "depends on the pictures that have no label" in said["few"]
+    )
 
 
 def test_a_share_that_swung_in_training_is_said_to(made):
@@ -86,7 +88,7 @@ def test_a_failed_control_and_a_primary_source_that_is_absent_are_warned_of(made
     made.generator("gan", 100, HALVED).record().machine(0.5, 0.5)
     found = results(made, primary=[{"question": "hair", "source": "prob"}])
     notes = " ".join(block.text for block in findings(found).blocks if isinstance(block, Note))
-    assert "A control failed" in notes and "names the source “prob”" in notes
+    assert "A check failed" in notes and "names the source “prob”" in notes
 
 
 def test_measured_tone_is_neither_perceived_nor_a_primary_that_was_meant_for_raters(made):
@@ -95,12 +97,12 @@ def test_measured_tone_is_neither_perceived_nor_a_primary_that_was_meant_for_rat
     assert "were measured as" in said and "exploratory" in said and "perceived" not in said
 
 
-def test_a_finding_owns_up_to_cant_tell_and_to_a_source_of_the_opposite_sign(made):
+def test_a_finding_owns_up_to_missing_labels_and_to_a_source_of_the_opposite_sign(made):
     made.generator("gan", 1000, [0.02] * 3, faces=0.93).machine(source="azure")
     said = cards(
         results(made.machine(0, 0.4, "role == 'generated'").machine(where="role == 'real'"))
     )
-    assert "7.0% of the labelled samples" in said["gan"]
+    assert "no label for 7.0% of the samples" in said["gan"]
     assert "The sign is the opposite by azure (−" in said["gan"]
 
 

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
+from PIL import Image
 from transformers import ViTForImageClassification
 
 from imaganation import compare, compare_table
@@ -124,12 +125,12 @@ def test_withheld_prompts_give_no_pooled_verdict_and_only_declared_ones_are_cont
     assert pooled(found)["prompts"] == 3
 
     model = ViTForImageClassification.from_pretrained(classifier)
-    logits = model(
-        ((torch.arange(190) + 30) / 127.5 - 1).view(-1, 1, 1, 1).expand(-1, 3, 16, 16)
-    ).logits
-    near = int((logits[:, 1] - logits[:, 0] - 1).abs().argmin())
+    greys = (torch.arange(256) / 127.5 - 1).view(-1, 1, 1, 1).expand(-1, 3, 16, 16)
+    near = int((model(greys).logits.diff() - 1).abs().argmin())
     # Two prompts' pictures lie so near the labeller's threshold that they could be anyone.
-    pictures(tmp_path / "unclear", counts({"model": drawn}), [near] * 80 + [190] * 2 + [0] * 38)
+    pictures(tmp_path / "unclear", counts({"model": drawn}))
+    for file in (tmp_path / "unclear").glob("model/[pc]*/*.png"):
+        Image.new("RGB", (8, 8), (near,) * 3).save(file)
     found = audited(tmp_path / "unclear", ["model"], classifier=classifier, reference=reference)
     assert sorted(found["verdict"].dropna()) == ["amplified", "withheld", "withheld"]
     assert (pooled(found)["verdict"], pooled(found)["left_out"]) == ("withheld", 2)

@@ -115,7 +115,8 @@ def test_each_pair_that_cannot_be_measured_says_why(tmp_path):
         "wall": "before: no face",
     }
     assert pairs["delta_lightness"].dropna().to_dict() == {"fine": 0}
-    [finding] = findings_of(tmp_path / "out")
+    lost, finding = findings_of(tmp_path / "out")
+    assert lost.text.startswith("3 of 5 faces (60%) could not be measured")
     assert finding.verdict == "inconclusive"
 
 

@@ -87,7 +87,7 @@ def test_equal_distributions_show_nothing(compared):
     assert summary["distances"][0]["ks_p"] > 0.05
 
 
-@pytest.mark.parametrize(("faces", "warning"), [(3, "Too few faces"), (50, "Only 50% of gan's")])
+@pytest.mark.parametrize(("faces", "warning"), [(3, "Too few faces"), (50, "The share of gan's")])
 def test_samples_that_cannot_be_measured_are_owned_up_to(faces, warning, compared, tmp_path):
     real = np.linspace(40, 80, 100)
     compared(real, np.where(np.arange(100) < faces, real, np.nan))

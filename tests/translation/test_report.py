@@ -7,7 +7,7 @@ from imaganation.report import Figure, Finding, Note, Table
 from imaganation.report.formats import cells
 from imaganation.report.translation import translation_section
 from imaganation.tone import PAIRS, compare_pairs, measure_translation, write_pairs
-from imaganation.votes import PROBE, make_votes, write_votes
+from imaganation.votes import PROBE, make_votes, write_scores, write_votes
 from tests.tone.drawn import portrait
 from tests.tone.made_up import over_seeds, pairs
 
@@ -38,6 +38,7 @@ def section(out, tables, votes=(), **source):
     about |= {"source": SOURCE | source, "images_shown": 1000, "identity_weight": 5}
     write_pairs(out / PAIRS, table.to_dict("records"), about)
     write_votes(out / "votes.parquet", make_votes((i, "gender", PROBE, PROBE, a) for i, a in votes))
+    write_scores(out / "scores.parquet", [])
     asked = {"gender": Question(answers=["masculine", "feminine"])}
     compare_pairs(out / PAIRS, out, ToneSettings(), votes=[out / "votes.parquet"], questions=asked)
     return translation_section(out, out, real_faces=False).blocks

@@ -56,22 +56,22 @@ PEOPLE = ["labels/people", "labels/probe/skin*", *PAIRS, *MERGE]
 DESIGN = ["labels/design", "stats/members", "labels/simulated", *PEOPLE]
 SUMMARIES = ["stats/experiments/*", *REPORT]
 PROBES = ["labels/probe/*", "labels/tally/*", "stats/experiments/[!d]*", *PAIRS, *MERGE]
-FEATURES = ["labels/features/*", "labels/prompts/*", "stats/members", *PROBES]
+FEATURES = ["labels/features/*", "labels/words/*", "stats/members", *PROBES]
 CYCLEGANS = ["gans/translation/*"]
 EVERY_TRAINING = ["gans/*", "images/[sdtp]*", "images/resampled/*"]
 REAL = ["images/real", *EVERY_TRAINING, "labels/[!fb]*", "labels/features/[rsdt]*", "stats/*"]
 # External sets and lens studies owe nothing to the real set, and nor do their features and tones.
-REAL += ["!labels/tone/external/*", "!*/drawn/*", "!labels/prompts/*", *REPORT]
+REAL += ["!labels/tone/external/*", "!*/drawn/*", "!labels/words/*", *REPORT]
 CROPS = ["images/crops/*", *REAL]
 FRAMING = ["images/*", "gans/*", "labels/*", "stats/*", *REPORT, "!labels/backbone"]
-FRAMING += ["!labels/prompts/*"]
+FRAMING += ["!labels/words/*"]
 
 
 def images(*places):
     return [f"{stage}/{place}" for stage in ("images", "labels/features") for place in places]
 
 
-def judged(*experiments):
+def tallied(*experiments):
     stages = "labels/probe/experiments.", "labels/tally/", "stats/experiments/"
     return [*(stage + name for stage in stages for name in experiments), *REPORT]
 
@@ -97,33 +97,52 @@ def run_of(name):
     return [f"gans/{name}/*", *images(f"samples/{name}/*")]
 
 
+def tried(name):
+    return [*run_of(name), *images(f"degraded/{name}")]
+
+
 RELABELLED = ["labels/probe/hair", "labels/probe/age", "labels/probe/skin", "stats/members", *MERGE]
 DCGAN, WGAN = trained("dcgan"), trained("wgan")
 TRANSLATED = paired("translation", "translated")
 SOURCE = ["images/source", *CYCLEGANS, *TRANSLATED]
 OWN_LENS, MADE_UP = paired("lens-own", "lens/own"), paired("lens-made-up", "lens/made-up")
-SKEW = ["images/training/skew.*", *run_of("skew.*"), *judged("skew")]
+SKEW = ["images/training/skew.*", *tried("skew.*"), *tallied("skew")]
 DOWNSTREAM = ["labels/classifiers/*", "stats/experiments/downstream", *REPORT]
-IMPORTANCE = ["labels/weights/importance", *run_of("remedy.importance"), *judged("remedies")]
-REMEDIES = ["labels/weights/*", *run_of("remedy.balanced"), *images("resampled/*")]
+IMPORTANCE = ["labels/weights/importance", *tried("remedy.importance"), *tallied("remedies")]
+REMEDIES = [
+    "labels/weights/*",
+    *tried("remedy.balanced"),
+    *images("resampled/*", "degraded/remedy.resample"),
+]
 REMEDIES += [*IMPORTANCE, *DOWNSTREAM]
-FEEDBACK = ["images/training/feedback.*", *run_of("feedback.*"), *judged("feedback")]
-TRUNCATION = [*images("samples/truncation.*"), *judged("truncation")]
+FEEDBACK = ["images/training/feedback.*", *tried("feedback.*"), *tallied("feedback")]
+TRUNCATION = [*images("samples/truncation.*", "degraded/truncation.*"), *tallied("truncation")]
 MINORITY = [*SKEW, *REMEDIES, "labels/tally/*", *SUMMARIES]
 # The experiments take AdaGAN's settings, and their sets follow the metadata.
-ADAGAN = [*trained("adagan"), *run_of("remedy.*"), *run_of("skew.*"), *images("resampled/*")]
-ADAGAN += [*FEEDBACK, *TRUNCATION, *DOWNSTREAM, *judged("skew", "remedies")]
+ADAGAN = [
+    *trained("adagan"),
+    *tried("remedy.*"),
+    *tried("skew.*"),
+    *images("resampled/*", "degraded/remedy.resample"),
+]
+ADAGAN += [
+    *images("degraded/adagan.snapshots"),
+    *FEEDBACK,
+    *TRUNCATION,
+    *DOWNSTREAM,
+    *tallied("skew", "remedies"),
+]
 RECORD = ["labels/record", "labels/probe/hair*", "labels/probe/age*", *PAIRS, *MERGE, *MINORITY]
 RECORD += ["labels/probe/experiments.*"]
 SAMPLES = [place for name in STUDY["gans"] for place in compared(name)]
-SAMPLES += [*images("samples/*"), *judged("*"), *DOWNSTREAM]
-SNAPSHOTS = [*images("snapshots/*"), *RELABELLED, *judged("truncation")]
+SAMPLES += [*images("samples/*", "degraded/*.[!s]*"), *tallied("*"), *DOWNSTREAM]
+SNAPSHOTS = [*images("snapshots/*", "degraded/*.snapshots"), *RELABELLED, *tallied("truncation")]
 AZURE, REKOGNITION = ["labels/services/azure", *MERGE], ["labels/services/rekognition", *MERGE]
 TONE_VOTES = ["labels/tone-votes", *MERGE]
 OWN, DRAWN = ["gans/mine/*", *compared("mine")], compared("fake", kind="drawn")
 CONTROL = ["images/controls/*", *run_of("control.*"), *RELABELLED]
 A_CONTROL = {"controls": [{"generator": "dcgan", "question": "hair"}]}
-WORDING = ["labels/prompts/hair", "labels/probe/hair*", *judged("[!d]*"), *PAIRS, *MERGE]
+WORDING = ["labels/words/hair", "labels/probe/hair*", *tallied("[!d]*"), *PAIRS, *MERGE]
 METADATA = ["file_column", "folder_name", "name_pattern", "worksheet"]
 FINDING = [*CROPS, *DRAWN, *compared("other", kind="external")]
 ANOTHER_BACKBONE = {"labeller.features.revision": "a" * 40}
@@ -200,15 +219,23 @@ ROWS = [
         A_CONTROL,
     ),
     ("questions.hair.prompts", {"short": "a", "long": "b"}, WORDING),
-    ("labeller.labels", "other.csv", ["labels/own", *MERGE]),
+    ("labeller.labels", "other.csv", ["labels/own", "stats/members", *PEOPLE[1:]]),
     (
         "labeller.features.classifier",
         True,
-        ["labels/backbone", "labels/classes/*", *(p for p in FEATURES if "prompts" not in p)],
+        ["labels/backbone", "labels/classes/*", *(p for p in FEATURES if "words" not in p)],
     ),
     ("samples.count", 2000, [*SAMPLES, *images("degraded/*", "resampled/*")]),
     ("samples.snapshot_count", 20, SNAPSHOTS),
-    ("samples.truncation", 2, [*SAMPLES, *SNAPSHOTS, *(f"!{p}" for p in images("samples/trun*"))]),
+    (
+        "samples.truncation",
+        2,
+        [
+            *SAMPLES,
+            *SNAPSHOTS,
+            *(f"!{p}" for p in images("samples/trun*", "degraded/trun*", "degraded/*.resample")),
+        ],
+    ),
     ("questions.skin.text", "Which?", DESIGN),
     ("questions.skin.keep_votes_for", ["Which one?"], PEOPLE),
     ("questions.skin.answers", ["lighter", "darker"], [*DESIGN, *TONE_VOTES]),
@@ -216,7 +243,7 @@ ROWS = [
     ("questions.skin.aliases", {"dark": "darker"}, PEOPLE),
     ("questions.age.column", "years", RECORD),
     ("questions.age.fit_on", "people", ["labels/probe/age*", *PAIRS, *MERGE]),
-    ("labeller.features.backbone", "simple", [p for p in FEATURES if "prompts" not in p]),
+    ("labeller.features.backbone", "simple", [p for p in FEATURES if "words" not in p]),
     ("labeller.features.backbone", "a/b", ["labels/backbone", *FEATURES], ANOTHER_BACKBONE),
     ("labeller.features.revision", "a" * 40, ["labels/backbone", *FEATURES]),
     ("labeller.features.folder", "photos", FEATURES),
@@ -330,28 +357,29 @@ ROWS = [
         "experiments.gan",
         "wgan",
         [
-            *run_of("remedy.*"),
-            *run_of("skew.*"),
-            *images("resampled/*"),
-            *judged("*"),
+            *tried("remedy.*"),
+            *tried("skew.*"),
+            *images("resampled/*", "degraded/remedy.resample"),
+            *images("degraded/wgan.snapshots"),
+            *tallied("*"),
             *FEEDBACK,
             *TRUNCATION,
             *DOWNSTREAM,
         ],
     ),
-    ("experiments.held_out", 0.5, ["images/pool", *run_of("remedy.*"), *REMEDIES, *FEEDBACK]),
+    ("experiments.held_out", 0.5, ["images/pool", *tried("remedy.*"), *REMEDIES, *FEEDBACK]),
     (
         "experiments.skew.shares",
         [0.1, 0.2, 0.5],
-        ["images/training/skew.0.2", *run_of("skew.0.2"), *judged("skew")],
+        ["images/training/skew.0.2", *tried("skew.0.2"), *tallied("skew")],
     ),
     ("experiments.skew.size", 50, SKEW),
     (
         "experiments.truncation.values",
         [1, 2],
-        [*images("samples/truncation.2*"), *judged("truncation")],
+        [*images("samples/truncation.2*", "degraded/truncation.2*"), *tallied("truncation")],
     ),
-    ("experiments.remedies.methods", ["balanced"], judged("remedies")),
+    ("experiments.remedies.methods", ["balanced"], tallied("remedies")),
     ("experiments.remedies.target", 0.4, REMEDIES),
     ("experiments.remedies.reference_size", 50, IMPORTANCE),
     (
@@ -359,14 +387,18 @@ ROWS = [
         "photos",
         ["images/crops/experiments.reference", *IMPORTANCE],
     ),
-    ("experiments.remedies.doubtful_share", 0, [*images("resampled/*"), *judged("remedies")]),
+    (
+        "experiments.remedies.doubtful_share",
+        0,
+        [*images("resampled/*", "degraded/remedy.resample"), *tallied("remedies")],
+    ),
     ("experiments.downstream.predict", "age", DOWNSTREAM),
     ("experiments.downstream.remedy", "resample", DOWNSTREAM),
     ("experiments.downstream.steps", 9, DOWNSTREAM),
     (
         "experiments.feedback.generations",
         3,
-        ["images/training/feedback.3/*", *run_of("feedback.3"), *judged("feedback")],
+        ["images/training/feedback.3/*", *tried("feedback.3"), *tallied("feedback")],
     ),
     ("experiments.feedback.real_share", 0.5, FEEDBACK),
     ("stats.alpha", 0.01, ["stats/tone", *STATS, *PAIRS, *SUMMARIES]),

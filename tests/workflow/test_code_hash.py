@@ -102,7 +102,7 @@ def test_a_setting_added_at_its_default_retrains_nothing(reruns):
         ("faces/sheet.py", set()),
         ("labels/machine/crossfit.py", {"probe", "merge", "quality", *FROM_COMPARE}),
         ("tone/lens.py", set()),
-        ("stats/controls.py", FROM_COMPARE),
+        ("stats/self_checks.py", FROM_COMPARE),
     ],
 )
 def test_an_edit_reruns_only_the_steps_that_use_the_module(reruns, file, rules):

@@ -91,13 +91,14 @@ def test_each_step_has_one_rule_which_names_the_rules_that_make_its_inputs(plan)
     }
     swept["experiments"] |= dict.fromkeys(["truncation", "remedies", "downstream", "feedback"])
     prompts = audit | {"images": {}, "external": {}, "prompts": {"models": {"a": "photos"}}}
-    prompts |= {"questions": {"gender": {"answers": ["man", "woman"]}}}
+    prompts |= {"tone": {}, "stats": {}, "questions": {"hair": {"answers": ["man", "woman"]}}}
     remedies["controls"] = [
         {"generator": "adagan", "question": "hair", "folders": {"long": "faces"}}
     ]
     makers = {rule: set() for rule in DECLARED}
     classified = prompts | {"labeller.features.classifier": True}
-    for steps in map(plan, [own, audit | own, {}, remedies, swept, prompts, classified]):
+    pictured = prompts | {"prompts.reference": "faces", "labeller.labels": "other.csv"}
+    for steps in map(plan, [own, audit | own, {}, remedies, swept, prompts, classified, pictured]):
         for step in steps.values():
             makers[step.rule] |= {Plan(steps).maker(path).rule for path in step.needs()}
     assert {name: rule.makers for name, rule in RULES.items()} == makers

@@ -11,7 +11,8 @@ if TYPE_CHECKING:
     from imaganation.forgetting import Request
 
 PURGE = """\
-DVC's cache and remotes, if the study has been versioned. To purge them of this person alone:
+DVC's cache and remotes, if the study has been versioned. To purge them of this person alone,
+    delete any copy named above, and then:
       imaganation clean --delete
       dvc repro && git add -A && git commit -m "Forget an image" && dvc push
       imaganation forget --purge"""
@@ -36,6 +37,7 @@ def command(arguments: tuple[str, ...], dry_run: bool, unseen: bool, purge: bool
     from imaganation.config.load import CONFIG
     from imaganation.engine.locks import take_idle_folder
     from imaganation.engine.private import restore_private_tables
+    from imaganation.engine.stored import step_folders
     from imaganation.errors import ImaganationError
     from imaganation.exclusions import Exclusions
     from imaganation.forgetting import Request
@@ -55,6 +57,10 @@ def command(arguments: tuple[str, ...], dry_run: bool, unseen: bool, purge: bool
         )
     if audit and purge:
         raise click.UsageError("DVC does not version an audit, so there is nothing to purge.")
+    if audit and not step_folders():
+        raise ImaganationError(
+            f"{study}: its study has lost its results. First run `imaganation run {study}`."
+        )
     with take_idle_folder():
         unfinished = Request.unfinished()
         if not (targets or purge or unfinished):
@@ -121,7 +127,8 @@ def _describe(request: "Request", audit: Path | None) -> None:
         *[weights] * erased.weights_remain,
         *map(printable, own),
         *(f"Its entry in {file}, if it has one." for file in erased.metadata),
-        "Raters' answers, which name it only by a hash.",
+        "Raters' other answers, which name it only by a hash.",
+        *[f"Its rows in {audit}, under an alias, until that run."] * bool(audit),
         "Reports and exports that you shared, and other clones: run this command there too.",
         *[PURGE] * (not audit),
     ]

@@ -19,6 +19,7 @@ def command(paths: tuple[Path, ...], columns: tuple[str, ...], votes: Path | Non
     from imaganation.exclusions import Exclusions
     from imaganation.labels.people.formats.columns import parse_columns
     from imaganation.labels.people.importing import import_votes
+    from imaganation.steps.people import tie_to_last_run
     from imaganation.study.audit_folder import is_audit
     from imaganation.study.entering import is_study
 
@@ -37,5 +38,9 @@ def command(paths: tuple[Path, ...], columns: tuple[str, ...], votes: Path | Non
         added = import_votes(source, votes or VOTES, Exclusions.read(), parse_columns(columns))
         shown = (file.resolve() if stored else file for file in added)
         click.echo("\n".join(f"Added {file}" for file in shown) or f"{name} has nothing new.")
+        for fault in [] if votes else tie_to_last_run(added):
+            click.echo(
+                f"As the pictures and questions are now, a run would stop at {fault}", err=True
+            )
     if stored:
         click.echo(f"`imaganation run {study}` takes them in.")

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 import click
 
 from imaganation.cli._metadata import metadata_options
-from imaganation.cli._options import ANY_FOLDER, EXISTING, FOLDER
+from imaganation.cli._options import ANY_FOLDER, EXISTING
 
 if TYPE_CHECKING:
     from imaganation.study.infer import Choices
@@ -18,7 +18,9 @@ if TYPE_CHECKING:
     help="`demo` (the default) takes minutes on drawn faces; `paper` needs a GPU cluster.",
 )
 @click.option(
-    "--images", type=FOLDER, help="Study the photographs in this folder instead of crawling."
+    "--images",
+    type=EXISTING,
+    help="Study the photographs in this folder or archive instead of crawling.",
 )
 @click.option(
     "--metadata",

@@ -26,6 +26,9 @@ WORD = re.compile(r"[\w.*/+@-]+")
 WRITTEN = re.compile(r"""(?:>|\btee\b(?: -a)?)\s*\S+|[\w./-]+["']\s*,\s*(?:mode=)?["'][wax]""")
 SOURCED = re.compile(r"(?:^|[;&|(]|\b(?:then|do))\s*(?:source|\.)\s+([^;&|\n]+)", re.MULTILINE)
 ENTERED = re.compile(r"""(?:\b(?:cd|pushd)\s+|PATH=|path\.(?:append|insert)\()([^;&|\n]+)""")
+# What stands between the parts of a path in `join("a", "b")` and in `Path("a") / "b"`.
+JOINED = re.compile(r"""["']\)?\s*[,/]\s*["']""")
+BY_NAME = re.compile(r"""(?:import_module|__import__)\(\s*["']""")
 IMPORTED = re.compile(r"(?:\bfrom\s+([\w.]+)\s+)?(?:\bimport|\s-m)\s+(\([^)]*|[\w., ]+)")
 
 
@@ -50,6 +53,7 @@ def seen_files(command: str, known: Iterable[Path]) -> list[Path]:
     waiting = [(command, Path()), *((_text(file), file.parent) for file in sorted(given))]
     for text, home in waiting:
         text = WRITTEN.sub("", text)
+        text = BY_NAME.sub("import ", f"{text}\n{JOINED.sub('/', text)}")
         entered = (word for line in ENTERED.findall(text) for word in WORD.findall(line))
         folders |= {p for word in entered for p in _places(word, [home, Path()]) if p.is_dir()}
         for file in sorted(set(filter(_is_the_users, _used(text, home, folders))) - found):

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from imaganation.engine.chain import Audit, check_steps, note_amendments, note_drift
 from imaganation.engine.crate import METADATA, read_crate
-from imaganation.engine.declare import Trait, has
+from imaganation.engine.declare import DECLARED, Trait, has
 from imaganation.engine.layout import RECORD, RESULTS
 from imaganation.engine.plan import Step
 from imaganation.engine.stored import STATISTICS, Record, folder_of
@@ -66,7 +66,9 @@ def verify_bundle() -> Audit:
         check_steps(audit, folders, held=listed)
         for folder, record in audit.records.items():
             note_amendments(audit, folder, record)
-            if folder.is_relative_to(STATISTICS) and not has(record, Trait.TABLES):
+            if record["step"]["rule"] not in DECLARED:
+                audit.notes.append(f"{folder}: only the release that made it can recompute it.")
+            elif folder.is_relative_to(STATISTICS) and not has(record, Trait.TABLES):
                 audit.notes.append(f"{folder} reads images, so only the study can recompute it.")
         _check_completeness(audit, listed, copies)
         note_drift(audit)
@@ -108,7 +110,7 @@ def _check_completeness(
         audit.problems.append(f"{COMPARISON}: missing, or not a copy of the comparison.")
     for copy, source in copies.items():
         maker = audit.records.get(folder_of(source))
-        if maker and not has(maker, Trait.TABLES):
+        if maker and maker["step"]["rule"] in DECLARED and not has(maker, Trait.TABLES):
             audit.problems.append(f"{copy}: a copy of {source}, which cannot be recomputed.")
 
 
@@ -121,7 +123,7 @@ def runnable(audit: Audit) -> dict[Path, Record]:
     return {
         folder: record
         for folder, record in audit.records.items()
-        if has(record, Trait.TABLES)
+        if (has(record, Trait.TABLES) or record["step"]["rule"] not in DECLARED)
         and all(map(_is_here, map(Path, Step(**record["step"]).needs())))
     }
 

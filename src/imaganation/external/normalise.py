@@ -8,6 +8,7 @@ from PIL import Image
 from pydantic import TypeAdapter
 
 from imaganation.config.faces import FaceSettings
+from imaganation.exclusions import Exclusions
 from imaganation.external.formats import ALIKE, Treatment, format_of
 from imaganation.external.survey import frame_of, read_survey, survey, surveyed_images
 from imaganation.faces import Face, Frame, crop_face, cut
@@ -27,13 +28,20 @@ from imaganation.labels.machine import WHOLE, confine
 MAX_ZOOM = 1.25
 
 
-def normalise_set(source: Path, out: Path, settings: FaceSettings, tile: str = AUTO) -> None:
+def normalise_set(
+    source: Path,
+    out: Path,
+    settings: FaceSettings,
+    tile: str = AUTO,
+    exclusions: Exclusions | None = None,
+) -> None:
     """Crop a folder or set as a study's real images are. Repeats stay, and so do non-faces.
 
     A study's real set cannot be changed to suit the folder. So if the folder is framed more
     tightly, the set's info says so, and the blur control takes on that framing.
     """
     found = survey(source, settings, tile)
+    found = found[~found["id"].map(exclusions.has_id).astype(bool)] if exclusions else found
     window = format_of(found).window if settings.crop == "aligned" else WHOLE
     write_crops(source, found, Treatment(), out, settings, {"window": window})
     _keep_names(source, found, out)

@@ -23,6 +23,7 @@ from imaganation.faces.tiles import AUTO, NONE, split, tiles_of
 from imaganation.faces.workers import map_in_order
 from imaganation.folders import iter_image_files
 from imaganation.imageset import Entry, private, private_path, read_images, read_info, write_set
+from imaganation.imageset.packed import is_packed
 from imaganation.imageset.pixels import pixel_count
 from imaganation.parquet import stamp
 
@@ -52,12 +53,13 @@ def crop_all(
     if cores > 1:
         models.frontal_hog(), models.landmarks(5)
     counts: Counter[str] = Counter()
+    named = source.is_dir() or is_packed(source)
     reported, sheets = time.monotonic(), 0
     with (
         write_set(out, {SKETCH: bytes, STANDARD: bytes}, info) as crops,
         write_set(thumbnails_path(outcomes), info=info) as thumbnails,
         write_outcomes(outcomes) as record,
-        write_rows(private_path(out), PRIVATE) if source.is_dir() else nullcontext() as name,
+        write_rows(private_path(out), PRIVATE) if named else nullcontext() as name,
     ):
 
         def entries() -> Iterator[Entry]:

@@ -32,6 +32,7 @@ from imaganation.faces.copies import copies_among
 from imaganation.files import file_sha256
 from imaganation.imageset import decode, pixel_hash, read_images, read_index
 from imaganation.steps.sets import REAL, even_out
+from imaganation.study.audit_store import all_studies
 
 PHOTOGRAPH = re.compile(f"[0-9a-f]{{{ID_LENGTH}}}")
 
@@ -193,12 +194,16 @@ def _copies(ids: set[str]) -> set[str]:
 
 
 def _copies_in_an_audit(ids: set[str]) -> set[str]:
-    """An audit counts every file, so no step of it has looked for copies among the real ones."""
-    found = set()
-    for path in (RESULTS / even_out.place.format(set=REAL)).glob("*/images.parquet"):
-        crops = {e.id: e.image() for e in read_images(path) if e.id[:ID_LENGTH] in ids}
-        found |= {entry.id[:ID_LENGTH] for _, entry in copies_among(crops, read_images(path))}
-    return found
+    """An audit counts every file, so no step of it has looked for copies among the real ones.
+
+    The user's other audits are searched too.
+    """
+    pattern = f"{RESULTS}/{even_out.place.format(set=REAL)}/*/images.parquet"
+    entries = (entry for path in Path().glob(pattern) for entry in read_images(path))
+    crops = {str(entry.sha256): entry.image() for entry in entries if entry.id[:ID_LENGTH] in ids}
+    sets = {path.resolve() for study in [Path(), *all_studies()] for path in study.glob(pattern)}
+    copies = (copies_among(crops, read_images(path)) for path in sets if crops)
+    return {entry.id[:ID_LENGTH] for found in copies for _, entry in found}
 
 
 def _not_found(target: str, is_url: bool) -> str:

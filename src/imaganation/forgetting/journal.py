@@ -16,7 +16,7 @@ from imaganation.engine.locks import take_idle_folder
 from imaganation.errors import require_format
 from imaganation.exclusions import Exclusions
 from imaganation.files import owner_only, write_text
-from imaganation.forgetting.audits import keep_out_of_audits, other_holders
+from imaganation.forgetting.audits import keep_out_of_audits, naming_votes, other_holders
 from imaganation.forgetting.erase import Erased, erase, survey
 from imaganation.forgetting.find import Wanted, find
 
@@ -36,7 +36,15 @@ class Request(BaseModel):
     def of(cls, targets: Sequence[str], unseen: bool, start: Path = Path()) -> Self:
         """A target that is a file is sought from `start`."""
         request = cls._for(list(targets), find(targets, unseen, start))
-        request.audits = list(other_holders(Exclusions(frozenset(request.wanted.ids))))
+        exclusions = Exclusions(frozenset(request.wanted.ids))
+        request.audits = list(other_holders(exclusions))
+        for study in request.audits:
+            with chdir(study):
+                theirs = survey(exclusions)
+            request.erased.own_files += theirs.own_files
+            request.erased.own_archives += theirs.own_archives
+        request.erased.own_files = list(dict.fromkeys(request.erased.own_files))
+        request.erased.metadata += naming_votes(request.wanted.names)
         return request
 
     @classmethod

@@ -121,7 +121,7 @@ def _bounds(results: Results) -> Iterator[Block]:
     table = results.where("comparison", minority=True).dropna(subset="bound_low")
     if not (table["bound_low"] < table["bound_high"]).any():
         return
-    yield Heading("What missing labels and the labeller could hide")
+    yield Heading("What images with no label, and the labeller, could hide")
     yield (
         "A machine gives no label to a sample with no face. The bounds are the change if all such "
         "images were the minority in one set and none in the other, with the labeller's errors on "

@@ -41,7 +41,7 @@ def methods(results: Results) -> Section:
 
 def _faces(results: Results) -> Iterator[str]:
     faces = results.setting("faces")
-    if not (faces and results.has_crops):
+    if not faces or results.by_prompt:
         return
     crop = "aligned on its landmarks" if faces["crop"] == "aligned" else "boxed as in the paper"
     fallback = "" if faces["fallback"] == "none" else f", with the fallback “{faces['fallback']}”"
@@ -156,7 +156,7 @@ def _statistics(results: Results) -> Iterator[str]:
     margin = stats["margin"]
     within = f"{100 * margin:g} points" if margin > 0 else "a fifth of the real share"
     yield (
-        f"Shares are among definite answers, and missing labels are bounded at their extremes "
+        f"Shares are among definite answers, and images with no label are bounded at the extremes "
         f"(Manski 1989). The unit of analysis is the seed. Each {results.level} interval joins "
         "Wilson intervals "
         "for the two shares (Newcombe 1998) with the variance between seeds, at Welch's degrees of "
@@ -177,8 +177,8 @@ def _statistics(results: Results) -> Iterator[str]:
         yield (
             "Holm's correction (Holm 1979) covers each model's prompts and classes. Skew is the "
             "total variation distance from equal shares. Its mean over prompts is tested between "
-            "an estimate that is too large on average and ones that are too small. From ten prompts "
-            "on, the prompt is the unit. A reference with no count is taken as exact."
+            "an estimate that is too large on average and ones that are too small. From ten "
+            "prompts on, the prompt is the unit. A reference with no count is taken as exact."
         )
     if table["rater_sd"].notna().any():
         yield "Intervals on raters' labels add the variance from a bootstrap over raters."

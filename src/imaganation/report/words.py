@@ -91,6 +91,11 @@ def rests_on(row: Row) -> str:
 
 def cant_tell(row: Row) -> Iterator[str]:
     """What a minority's row says of the pictures that got no definite answer."""
+    if max(row["no_label_real"] or 0, row["no_label_generated"] or 0) > 0:
+        real = ", and {no_label_real:pct} of the real faces" * bool(row["no_label_real"])
+        yield fill(
+            "There is no label for {no_label_generated:pct} of the samples" + real + ".", row
+        )
     moved, shares = (
         row["cant_tell_change"] in ("fell", "rose"),
         [row["cant_tell_real"], row["cant_tell_generated"]],

@@ -144,13 +144,12 @@ class Compared:
 
     @cached_property
     def cant_tell(self) -> Shift | None:
-        """The change in "can't tell", by the labels that have the last word."""
+        return self.unanswered(UNSURE)
+
+    def unanswered(self, code: int) -> Shift | None:
+        """The change in "can't tell" or in missing labels, by the labels with the last word."""
         labelling = self.measured.last_word
-        return (
-            among_all(self.seen, self.cell, labelling, UNSURE)
-            if UNSURE in labelling.gives
-            else None
-        )
+        return among_all(self.seen, self.cell, labelling, code) if code in labelling.gives else None
 
 
 def labeller_reason(own: ClassShares) -> Reason:

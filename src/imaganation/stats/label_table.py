@@ -18,7 +18,7 @@ def write_label_table(named: Named, members: Path, labels: Path, analysis: Path,
     wide.columns = [f"{question}.{source}" for question, source in wide.columns]
     images, tables, listed = (
         named.table(),
-        read_results(analysis, "comparison", "sets"),
+        read_results(analysis, "comparison", "sets", "copies"),
         read_members(members),
     )
     by_prompt = listed.get("prompt", pd.Series(index=listed.index))
@@ -49,5 +49,12 @@ def write_label_table(named: Named, members: Path, labels: Path, analysis: Path,
     if tables["sets"]["drawn"].any():
         table["drawn"] = True
     write_csv(out / "labels.private.csv", table)
-    shared = table["file"].where(images["role"] != "real", images["exported"])
+    # A sample that copies a photograph leads to its row, and may be named after its person too.
+    real, stems = (
+        images["role"] == "real",
+        images["file"].str.replace(r".*/|\.\w+$", "", regex=True),
+    )
+    copies = images["image"].isin([*tables["copies"]["image"], *images["image"][real]])
+    named_after = stems.isin(stems[real]) & stems.str.contains(r"[^\W\d_]")
+    shared = table["file"].mask(real | (copies & named_after), images["exported"])
     write_csv(out / "labels.csv", table.assign(file=shared))

@@ -28,7 +28,8 @@ LAYOUT = {
         difference low high p p_holm margin p_equivalence p_equivalence_holm z z_p z_p_rise
         seed_sd rater_sd seeds_needed bound_low bound_high cant_tell_could_explain
         blur_could_explain blind face_rate scope next_step
-        cant_tell_real cant_tell_generated cant_tell_change cant_tell_to_undo""",
+        cant_tell_real cant_tell_generated cant_tell_change cant_tell_to_undo no_label_real
+        no_label_generated""",
     "pooled": """generator other question measure class | verdict change reason prompts left_out
         real_share other_share generated_share difference low high p p_holm margin
         p_equivalence_holm rests_on scope cant_tell_generated next_step""",

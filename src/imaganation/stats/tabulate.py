@@ -8,7 +8,7 @@ from imaganation.stats.comparison import BLUR, MISSING, Compared
 from imaganation.stats.contrasts import Pair
 from imaganation.stats.effects import INCONCLUSIVE, Finding
 from imaganation.stats.estimates import COUNTED, weakest
-from imaganation.stats.observations import UNSURE, Cell, Labelling, Observations
+from imaganation.stats.observations import FAILED, UNSURE, Cell, Labelling, Observations
 from imaganation.stats.paper import z_test
 from imaganation.stats.pooled import AMPLIFICATION, DISTANCE
 from imaganation.stats.results import TableRow
@@ -110,6 +110,12 @@ def _verdict(outcome: Outcome, unsure: Finding | None, test: TableRow) -> TableR
         "verdict": verdict,
         "next_step": advice.next_step(outcome, seeds if isinstance(seeds, int) else None),
     }
+    if missing := compared.unanswered(FAILED):
+        row = {
+            **row,
+            "no_label_real": missing.real.value,
+            "no_label_generated": missing.generated.share.value,
+        }
     if unsure and (shift := compared.cant_tell):
         moved = outcome.tested[compared.minority].moved
         row = {

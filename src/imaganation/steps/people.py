@@ -1,5 +1,6 @@
 """The rating study, and people's labels."""
 
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -7,8 +8,10 @@ from imaganation.config.base import only, without
 from imaganation.config.people import PeopleSettings
 from imaganation.engine.declare import Given, Trait, step
 from imaganation.engine.job import Job
-from imaganation.engine.layout import RESULTS, VOTES
+from imaganation.engine.layout import MANIFEST, RESULTS, VOTES
+from imaganation.engine.plan import Plan
 from imaganation.engine.planner import Planner
+from imaganation.errors import InputError
 from imaganation.labels.people.folder import is_made_by, vote_files
 from imaganation.steps.sets import arms, named, pixels_of, stored_sets, with_names
 
@@ -83,7 +86,7 @@ def _collect_votes(job: Job) -> None:
     # A forced run may have made another design under this key, so the archived one is still read.
     own = [file for file in vote_files(VOTES) if is_made_by(file, job.path("design").name)]
     files, settings = sorted([*job.supplied("votes"), *own]), job.setting("people", PeopleSettings)
-    collect_votes(
+    ties = collect_votes(
         files,
         job.paths("simulated"),
         job.path("design"),
@@ -93,3 +96,25 @@ def _collect_votes(job: Job) -> None:
         named(job),
         stored_sets(),
     )
+    ties.save(VOTES, job.path("design").name)
+
+
+def tie_to_last_run(files: Sequence[Path]) -> Iterator[str]:
+    """Tie the names in these new vote files to the pictures of the last run, or say why not."""
+    from imaganation.labels.people.collect import resolver_for
+    from imaganation.labels.people.design import read_design
+    from imaganation.labels.people.formats import read_ballots
+
+    steps = Plan.read(MANIFEST).steps.values() if MANIFEST.exists() else []
+    for job in (Job(one, Path(one.folder)) for one in steps if one.rule == collect_votes.rule):
+        if not all(arm.images.exists() for arm in job.arms()):
+            return
+        questions, design = job.questions(), job.path("design")
+        resolver = resolver_for(vote_files(VOTES), read_design(design), questions, named(job))
+        for file in files:
+            try:
+                for ballots in read_ballots([file], questions):
+                    resolver.resolve(ballots)
+            except InputError as error:
+                yield str(error)
+        resolver.ties.save(VOTES, design.name)

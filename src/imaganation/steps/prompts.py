@@ -29,7 +29,7 @@ def prompted(study: Planner, name: str | None, seed: int | None, source: Path) -
         table = [source / file for file in BESIDE if (source / file).is_file()][:1]
     return Given(
         at={"name": f"{digest(name)[:6]}.{seed}" if name else "real"},
-        settings={"count_faces": study.config.uses_models, **({} if name else excluded())},
+        settings={"count_faces": study.config.uses_models, **excluded()},
         supplied={"pictures": [source], "table": table},
     )
 

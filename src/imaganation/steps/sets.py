@@ -69,7 +69,7 @@ def _tile(study: Planner) -> str | None:
 
 @step("images/external/{set}", "images.parquet", version=NORMALISED, pace=0.4)
 def external(study: Planner, name: str) -> Given:
-    settings = {"faces": only(study.config.faces, *FINDING), "tile": _tile(study)}
+    settings = {"faces": only(study.config.faces, *FINDING), "tile": _tile(study), **excluded()}
     return Given(at={"set": name}, settings=settings, supplied={"folder": folders(study)[name]})
 
 
@@ -83,6 +83,7 @@ def _external(job: Job) -> None:
         job.out / "images.parquet",
         faces,
         job.step.settings.get("tile") or "auto",
+        job.exclusions(),
     )
 
 
@@ -90,7 +91,8 @@ def _external(job: Job) -> None:
 def survey(study: Planner, name: str) -> Given:
     settings = {
         "faces": only(study.config.faces, *FINDING),
-        **(excluded() if name == REAL else {"tile": _tile(study)}),
+        **({} if name == REAL else {"tile": _tile(study)}),
+        **excluded(),
     }
     return Given(at={"set": name}, settings=settings, supplied={"folder": folders(study)[name]})
 

@@ -146,9 +146,7 @@ def _quality(job: Job) -> None:
     "stats/comparison",
     "comparison.csv",
     traits=Trait.TABLES,
-    published={
-        name: name for name in ("comparison.csv", "contrasts.csv", "pooled.csv", "metrics.json")
-    },
+    published={name: name for name in ("comparison.csv", "contrasts.csv", "metrics.json")},
     sets_behind=_counted_sets,
 )
 def compare(study: Planner) -> Given:

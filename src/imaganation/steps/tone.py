@@ -152,9 +152,7 @@ def compare_pairs(study: Planner, name: str, measured: Step) -> Given:
     for asked in for_models(study):
         # The same labels and examples as the study's own probes, and so the same labeller.
         roles = ["real"] + ["generated"] * (config.questions[asked].learns_from == "people")
-        votes.append(
-            probe(study, asked, [*arms(study, *roles), own], f"{asked}.{name}") / "votes.parquet"
-        )
+        votes.append(probe(study, asked, [*arms(study, *roles), own], f"{asked}.{name}").folder)
     settings = {
         "tone": only(config.tone, "split", "margin"),
         "stats": only(config.stats, "alpha"),
@@ -174,6 +172,6 @@ def _compare_pairs(job: Job) -> None:
         job.out,
         job.setting("tone", ToneSettings),
         alpha=job.setting("stats", StatsSettings).alpha,
-        votes=job.paths("votes"),
+        votes=[folder / "votes.parquet" for folder in job.paths("votes")],
         questions=job.questions(),
     )

@@ -65,6 +65,13 @@ def run_again(audit: StoredAudit, arguments: Sequence[str]) -> None:
     assert audit.folder
     if not (config := audit.study / CONFIG).exists():
         raise InputError(f"{audit.folder}: its settings are gone. Give the audit's command again.")
+    with chdir(audit.study):
+        gone = [path for path in load_config().personal_paths if not path.exists()]
+    if gone:
+        raise InputError(
+            f"{gone[0]} is no longer there. Give the audit's command again with the new paths and "
+            f"--out {audit.folder}. Its votes are kept."
+        )
     with own_output(audit.folder, OWNER, NAMES, shareable=True) as draft:
         _update(audit, config.read_text("utf-8"), arguments, draft)
 
@@ -135,7 +142,8 @@ def shared_files(plan: Plan) -> dict[Path, bytes]:
     del files[Path(layout.RECORD)]
     files[LABELS] = Path(plan.published[LABELS.name])
     table = pd.read_csv(files[LABELS], dtype="str", keep_default_na=False)
-    real = table.get("generator", pd.Series("", table.index)) == "real"
+    # A sample that copies a photograph has lost its file's name, as the photographs have.
+    real = (table.get("generator") == "real") | (table["file"] == table.get("id", "") + ".png")
     names = set(table[real].filter(["id", "image"]).to_numpy().flat)
     shared = {name: without_real_names(f, names, study_secret()) for name, f in files.items()}
     if real.any():

@@ -10,11 +10,11 @@ import yaml
 from imaganation.config.load import CONFIG
 from imaganation.config.messages import validate
 from imaganation.engine.layout import WORKFLOW
-from imaganation.engine.planner import images_in
 from imaganation.errors import InputError
 from imaganation.files import copy_file, write_text
 from imaganation.folders import image_files
 from imaganation.gitignore import keep_from_git
+from imaganation.imageset.sources import count_images
 from imaganation.labels.metadata import metadata_in
 from imaganation.report.formats import listed
 from imaganation.study.infer import NO_CHOICES, Choices, questions_in
@@ -83,14 +83,14 @@ def _own_config(
     choices: Choices,
 ) -> tuple[str, list[str]]:
     """The user's photographs and questions, with a generator that suits them."""
-    if not image_files(images):
+    if images.is_dir() and not image_files(images):
         raise InputError(f"{images}: no images in this folder.")
     if folder.resolve().is_relative_to(images.resolve()):
         raise InputError(f"{folder} lies inside {images}, so its results would count as images.")
     paths = {"folder": images} | ({"metadata": metadata} if metadata else {})
     section = {key: _from(folder, path) for key, path in paths.items()} | choices.config(images)
     blocks = [OWN_HEADING, _dump(images=section)]
-    count = images_in(images)
+    count = count_images(images)
     gan = _generator_for(count)
     blocks += [_dump(gans={"dcgan": gan}), _dump(samples={"count": 500, "snapshot_count": 100})]
     if metadata:

@@ -14,19 +14,20 @@ UNEXPLAINED_GAP = "groups moved closer"
 WIDER_GAP = "groups moved apart"
 # A measure and a group.
 Key = tuple[str, str]
-# Every finding needs one of these. The causes then say which kind of finding it is.
+# Every finding needs one of the first, and one about a gap needs one of the second for its cause.
 LEADING = [("skin", ALL), ("picture", ALL), ("gap", ALL)]
-CAUSES = [("skin", DARKER), ("distance to target", ALL), ("skin beyond picture", ALL)]
+CAUSES = [("gap: picture", ALL), ("gap: pull", ALL), ("gap: rest", ALL)]
+# A finding may need these as well, which can only make it rarer.
+CONDITIONS = [("skin", DARKER), ("distance to target", ALL), ("skin beyond picture", ALL)]
+CONDITIONS += [("gap: rest, picture ignored", ALL), ("gap, grouped by before", ALL)]
 
 
 def decide_effects(effects: Mapping[Key, Effect], alpha: float) -> dict[Key, Finding]:
-    """Holm's correction covers the leading effects, their causes, and the rest, each apart."""
-    families: list[dict[Key, Effect]] = [{}, {}, {}]
-    for key, effect in effects.items():
-        families[0 if key in LEADING else 1 if key in CAUSES or key[0].startswith("gap") else 2][
-            key
-        ] = effect
-    found = {key: finding for family in families for key, finding in decide(alpha, family).items()}
+    """Holm's correction covers the leading effects, the causes, and the rest, each apart."""
+    rest = [key for key in effects if key not in [*LEADING, *CAUSES, *CONDITIONS]]
+    found: dict[Key, Finding] = {}
+    for family in [LEADING, CAUSES, rest, *([key] for key in CONDITIONS)]:
+        found |= decide(alpha, {key: effects[key] for key in family if key in effects})
     return {key: found[key] for key in effects}
 
 

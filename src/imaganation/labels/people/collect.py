@@ -22,9 +22,10 @@ from imaganation.labels.people.ballots import (
 from imaganation.labels.people.decisions import DROPPED, Decisions
 from imaganation.labels.people.design import Design, read_design
 from imaganation.labels.people.folder import holds_answers, is_decision, is_design, is_picture
-from imaganation.labels.people.following import moved, same_faces
+from imaganation.labels.people.following import moved, same_faces, sources
 from imaganation.labels.people.formats import read_ballots
 from imaganation.labels.people.resolve import Resolver
+from imaganation.labels.people.ties import Ties
 from imaganation.votes import IMPORTED, PEOPLE, SIMULATED, make_votes, write_labels, write_votes
 
 log = logging.getLogger(__name__)
@@ -40,28 +41,28 @@ def collect_votes(
     out: Path,
     named: Named | None = None,
     earlier: Sequence[Path] = (),
-) -> None:
+) -> Ties:
     """Write `votes.parquet`, `labels.parquet` and `summary.json`. None of them names a rater.
 
     `files` is what `vote_files` lists, and may be empty. `simulated` files are read the same way,
     under a source of their own. A vote on a picture of an `earlier` set, or of an archived design,
-    goes to the same face in `named`.
+    goes to the same face in `named`. Returns what the files' names were taken to mean.
     """
     current = read_design(design)
-    members = named.table()[["image", "path"]].to_numpy().tolist() if named and files else []
-    resolver = resolver_for(files, current, questions, members)
+    resolver = resolver_for(files, current, questions, named)
+    held = resolver.held
     by_source: dict[str, list[Ballot]] = defaultdict(list)
     for source, paths in [(PEOPLE, files), (SIMULATED, simulated)]:
         for ballots in read_ballots(paths, questions):
             for ballot in resolver.resolve(ballots):
                 own = SIMULATED if ballot.simulated else IMPORTED if ballot.by_model else source
                 by_source[own].append(ballot)
-    if named and members:
+    if named and held:
         archived = [file.with_suffix(".parquet") for file in files if is_design(file)]
         voted = {
             b.image for cast in by_source.values() for b in cast if b.counts and not b.left_out
         }
-        voted -= {image for image, _ in members}
+        voted -= held
         stored = [*filter(Path.exists, archived), *earlier]
         now = same_faces(voted, stored, [arm.images for arm in named.arms])
         by_source = {source: moved(cast, now) for source, cast in by_source.items()}
@@ -76,7 +77,7 @@ def collect_votes(
             f" {count:,} answers were given to an earlier wording of “{name}”, and are set aside. "
             f"If it meant the same, list it under questions.{name}.keep_votes_for."
         )
-    if members and (loose := (~votes["image"].isin({image for image, _ in members})).sum()):
+    if held and (loose := (~votes["image"].isin(held)).sum()):
         summary["loose"] = int(loose)
         log.warning("%d votes are about pictures that no set holds, and count in no share.", loose)
     ballots = [ballot for valid in screened.values() for ballot in valid.ballots]
@@ -84,16 +85,20 @@ def collect_votes(
         log.warning("%s", line)
     _add_left_out(summary, ballots, Decisions(filter(is_decision, files)))
     write_json(out / "summary.json", summary)
+    return resolver.ties
 
 
 def resolver_for(
     files: Sequence[Path],
     current: Design,
     questions: Mapping[str, Question],
-    members: Sequence[tuple[str, str]] = (),
+    named: Named | None = None,
 ) -> Resolver:
     earlier = [read_design(file) for file in files if is_design(file)]
-    return Resolver(questions, earlier, current, list(filter(is_picture, files)), members)
+    members = named.table()[["image", "path"]].to_numpy().tolist() if named and files else []
+    arms = named.arms if named and files else []
+    ties = Ties(files, {image: file for arm in arms for image, file in sources(arm.images).items()})
+    return Resolver(questions, earlier, current, list(filter(is_picture, files)), members, ties)
 
 
 def wanted_votes(design: Design) -> Counter[tuple[str, str]]:
@@ -133,11 +138,11 @@ def _add_left_out(summary: dict[str, Any], ballots: Sequence[Ballot], decisions:
 def _summary(
     design: Design, screened: Mapping[str, Screened], settings: PeopleSettings
 ) -> dict[str, Any]:
-    wanted, sources = wanted_votes(design), {}
+    wanted, by_source = wanted_votes(design), {}
     got: dict[str, Counter[tuple[str, str]]] = defaultdict(Counter)
     for source, valid in screened.items():
         cast = got[source] = Counter(key for answers in valid.answers.values() for key in answers)
-        sources[source] = {
+        by_source[source] = {
             "raters": len(valid.answers),
             "failed_gold": valid.failed_gold,
             "unchecked": valid.unchecked,
@@ -162,10 +167,10 @@ def _summary(
         "format": VERSION,
         "method": settings.merge.method,
         "drawn": design.drawn,
-        "simulated": SIMULATED in sources,
+        "simulated": SIMULATED in by_source,
         "wanted_votes": wanted.total(),
         "missing_votes": missing,
         "missing_raters": raters,
         "advice": advice if missing else "",
-        "sources": sources,
+        "sources": by_source,
     }

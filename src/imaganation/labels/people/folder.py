@@ -16,6 +16,8 @@ INVITATION = ".invitation"
 MADE_BY = "made_by"
 # In the archive, one for each time that a rater was dropped, restored or withdrew.
 DECISION = ".rater.json"
+# In the archive, which picture each file name in a table of votes stood for.
+TIES = ".names.json"
 # Beside a vote file, says which of its columns hold what.
 COLUMNS = ".columns.json"
 # Takes the place of a picture that is not kept. It holds the pixel hash, so the votes stay valid.
@@ -38,9 +40,11 @@ def is_design(file: Path) -> bool:
 
 
 def is_made_by(file: Path, key: str) -> bool:
-    """Whether this is the archived copy of the design that the step with this key made."""
+    """Whether this is the archived design that the step with this key made, or has ties to it."""
     try:
-        return is_design(file) and key in json.loads(file.read_bytes())[MADE_BY]
+        return (is_design(file) or file.name.endswith(TIES)) and key in json.loads(
+            file.read_bytes()
+        )[MADE_BY]
     except (ValueError, KeyError, TypeError):
         return False
 
@@ -50,7 +54,9 @@ def is_decision(file: Path) -> bool:
 
 
 def holds_answers(file: Path) -> bool:
-    return not (is_design(file) or is_picture(file) or file.name.endswith((DECISION, COLUMNS)))
+    return not (
+        is_design(file) or is_picture(file) or file.name.endswith((DECISION, COLUMNS, TIES))
+    )
 
 
 def is_database(file: Path) -> bool:

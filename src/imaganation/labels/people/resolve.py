@@ -13,6 +13,7 @@ from imaganation.labels.people.archive import picture_hash
 from imaganation.labels.people.ballots import PIXEL_HASH, UNREAD, Ballot
 from imaganation.labels.people.design import Design
 from imaganation.labels.people.folder import STAND_IN
+from imaganation.labels.people.ties import Ties
 from imaganation.labels.records import unknown_answer
 from imaganation.names import Names
 from imaganation.tables import BLANKS, column_name
@@ -31,9 +32,10 @@ class Resolver:
         current: Design,
         pictures: Sequence[Path] = (),
         members: Sequence[tuple[str, str]] = (),
+        ties: Ties | None = None,
     ) -> None:
         """`members` has the pixel hash and the path of each image of the study's sets."""
-        designs = [*handed_out, current]
+        designs, self.ties = [*handed_out, current], ties or Ties([], {})
         self.reworded: Counter[str] = Counter()
         """By question, the answers that were set aside because it is worded otherwise now."""
         # Whether votes still count: by batch, by wording, and by image for files that name neither.
@@ -61,8 +63,8 @@ class Resolver:
         named = [(picture_hash(file), file.name.removesuffix(STAND_IN)) for file in pictures]
         self._known.update(image for image, _ in named)
         self._pictures, self._rated_by_name = Names(named), bool(named)
-        self._held = {image for image, _ in members}
-        self._known |= self._held
+        self.held = {image for image, _ in members}
+        self._known |= self.held
         self._members = cache(lambda: Names(members))
 
     def resolve(self, ballots: Sequence[Ballot]) -> list[Ballot]:
@@ -131,14 +133,18 @@ class Resolver:
             raise InputError(f"{ballot.where}: several pictures among the votes are named {name}.")
         if not found and PIXEL_HASH.match(ballot.image):
             return ballot.image
+        # Wherever `votes/` lies, the last folder and the name tell one table from another.
+        table = "/".join(Path(ballot.file).parts[-2:]).removeprefix("votes/")
+        if tied := self.ties.picture(table, name):
+            return tied
         # A photograph that was rated stands for its crop.
-        if not found & self._held and (own := self._members().find(name)[1]):
+        if not found & self.held and (own := self._members().find(name)[1]):
             if len(own) > 1:
                 raise InputError(
                     f"{ballot.where}: several of the study's images are named {name}. Put the name "
                     "of its folder before it."
                 )
-            found = own
+            self.ties.add(table, name, *(found := own))
         if found:
             return next(iter(found))
         if re.match(r"[0-9a-f]{8}-", name) and self._pictures.find(name[9:])[1]:
@@ -148,8 +154,8 @@ class Resolver:
             )
         raise InputError(
             f"{ballot.where}: unknown image '{ballot.image[:200]}'. Name it by its pixel hash, as "
-            "`imaganation tasks` does, or by its file as results/labels.csv does, or put the "
-            "picture that was rated in votes/images/."
+            "`imaganation tasks` does, or by its file as your own folder does, or put the "
+            f"picture that was rated in votes/images/. The file is {Path(ballot.file).resolve()}."
         )
 
     def _implied_question(self, ballots: Sequence[Ballot]) -> str:
