@@ -91,7 +91,7 @@ def test_each_step_has_one_rule_which_names_the_rules_that_make_its_inputs(plan)
     }
     swept["experiments"] |= dict.fromkeys(["truncation", "remedies", "downstream", "feedback"])
     prompts = audit | {"images": {}, "external": {}, "prompts": {"models": {"a": "photos"}}}
-    prompts |= {"tone": {}, "stats": {}, "questions": {"hair": {"answers": ["man", "woman"]}}}
+    prompts |= {"tone": {}, "stats": {}, "questions": {"hair": {"answers": ["male", "female"]}}}
     remedies["controls"] = [
         {"generator": "adagan", "question": "hair", "folders": {"long": "faces"}}
     ]
