@@ -178,3 +178,16 @@ def test_a_whole_population_keeps_the_labellers_variance_and_no_other(random):
         covered.append(whole["low"] <= 0.25 - sets[0]["truth"].mean() <= whole["high"])
         narrower.append((whole["high"] - whole["low"]) / (plain["high"] - plain["low"]))
     assert np.mean(covered) >= 0.9 and np.mean(narrower) < 0.8
+
+
+def test_repeats_of_a_few_pictures_are_no_evidence_that_the_samples_differ_from_the_controls(
+    random, real
+):
+    controls, few = (
+        part(random, "control", 0.5, 24),
+        part(random, "generated", 0, 4, men=np.array([-0.55, -0.45, -0.45, -0.2]), noise=0.01),
+    )
+    repeats = pd.concat([few.assign(image=range(-4, 0))] * 15)
+    others = [one.assign(image=one.index + at) for at, one in [(0, real), (5000, controls)]]
+    assert headline(*others, repeats)["rests_on"] == "controls"
+    assert headline(*others, repeats.assign(image=range(-60, 0)))["rests_on"] == "an assumption"

@@ -18,7 +18,7 @@ from imaganation.stats.observations import Observations
 from imaganation.stats.results import TableRow
 from imaganation.stats.shift import Mean, Share
 from imaganation.stats.tabulate import class_rows, contrast_row
-from imaganation.stats.verdicts import conclude
+from imaganation.stats.verdicts import Outcome, conclude
 from imaganation.tables import row_id, write_csv
 
 CONDITIONS = {
@@ -81,13 +81,16 @@ def shares(
     seeds: pd.DataFrame, names: list[str], labelled: Labelled, settings: StatsSettings
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Each condition, and each against each other, for the class that the experiment follows."""
+    decided: dict[Compared, Outcome] = {}
     rows, sets, reals, code = [], {}, {}, labelled.answers.index(labelled.minority)
     for values, group in seeds.groupby(names, dropna=False, sort=False):
         row = dict(zip(names, values, strict=True))
         label = ", ".join(f"{n} {row[n]}" for n in names if n != "target" and pd.notna(row[n]))
         label = label.replace("_", " ") or "no truncation"
         sets[label], reals[label] = _compared(group, labelled, settings), group["source"].iloc[0]
-        row |= _share(sets[label], code) | {
+        outcomes = conclude([sets[label]])[0]
+        decided |= {outcome.compared: outcome for outcome in outcomes}
+        row |= _share(outcomes, code) | {
             "seeds": len(group),
             "recorded_share": group["recorded_share"].iloc[0],
         }
@@ -102,7 +105,7 @@ def shares(
             row |= _named("kernel_distance_change", _mean(change, settings.alpha))
         rows.append(row)
     pairs, _ = contrast(sets, followed=code, apart=reals)
-    between = pd.DataFrame([contrast_row(*item) for item in pairs.items()])
+    between = pd.DataFrame([contrast_row(*item, decided) for item in pairs.items()])
     return pd.DataFrame(rows), between.rename(
         columns={"generator": "condition", "class": "of"}
     ).reindex(columns=CONTRASTS)
@@ -127,14 +130,14 @@ def _compared(group: pd.DataFrame, labelled: Labelled, settings: StatsSettings) 
     ]
 
 
-def _share(methods: list[Compared], code: int) -> dict[str, object]:
-    if not methods:
+def _share(outcomes: list[Outcome], code: int) -> dict[str, object]:
+    if not outcomes:
         return dict.fromkeys(REPORTED.values(), np.nan) | {
             "verdict": WITHHELD,
             "change": WITHHELD,
             "reason": NO_ANSWER.text,
         }
-    best = conclude([methods])[0][0]
+    best = outcomes[0]
     row: TableRow = list(class_rows(best))[code]
     shown = {
         column: np.nan if row.get(name) is None else row[name] for name, column in REPORTED.items()

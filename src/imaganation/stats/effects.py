@@ -153,7 +153,7 @@ def decide(
         for family in tested
     ]
     gate = min(
-        [1.0, *(min(p) * sum(parts) / part for p, part in zip(adjusted, parts, strict=True))]
+        [1.0, *(min(p) * (sum(parts) / part) for p, part in zip(adjusted, parts, strict=True))]
     )
     for family, p_values in zip(tested, adjusted, strict=True):
         equivalences = holm([one.p_equivalence for one in family.values()])

@@ -29,6 +29,7 @@ def findings_of(
         for seen in observed
     ]
     outcomes, wholes = conclude([methods for own in cells for methods in own], pooled=True)
+    decided = {outcome.compared: outcome for outcome in outcomes}
     tables: dict[str, list[TableRow]] = defaultdict(list)
     for seen, own in zip(observed, cells, strict=True):
         sets: dict[str, list[Compared]] = defaultdict(list)
@@ -40,7 +41,7 @@ def findings_of(
             asked, unanswered([methods[0] for methods in own])
         )
         pairs, between = contrast(sets, pooled := [one for one in wholes if one.first.seen is seen])
-        tables["contrasts"] += (tabulate.contrast_row(*item) for item in pairs.items())
+        tables["contrasts"] += (tabulate.contrast_row(*item, decided) for item in pairs.items())
         tables["pooled"] += (
             row for one in [*pooled, *between] for row in tabulate.pooled_rows(one)
         )

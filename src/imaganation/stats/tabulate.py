@@ -7,7 +7,7 @@ from imaganation.stats import advice
 from imaganation.stats.comparison import BLUR, MISSING, Compared
 from imaganation.stats.contrasts import Pair
 from imaganation.stats.effects import INCONCLUSIVE, Finding
-from imaganation.stats.estimates import COUNTED, weakest
+from imaganation.stats.estimates import COUNTED, ClassShares, weakest
 from imaganation.stats.observations import FAILED, UNSURE, Cell, Labelling, Observations
 from imaganation.stats.paper import z_test
 from imaganation.stats.pooled import AMPLIFICATION, DISTANCE
@@ -51,6 +51,7 @@ def class_rows(outcome: Outcome, unsure: Finding | None = None) -> Iterator[Tabl
             **_shares("generated", compared.generated[code : code + 1]),
             **_finding(finding, outcome.primary),
             **test,
+            **(_obstacles(finding, own) if code in tests else {}),
             **_spread(compared, code),
             **(_verdict(outcome, unsure, test) if code == compared.minority else {}),
             "minority": code == compared.minority,
@@ -74,16 +75,19 @@ def _finding(finding: Finding, primary: bool = False) -> TableRow:
 
 def _test(outcome: Outcome, code: int) -> TableRow:
     """What the larger of two classes has in common with the smaller."""
-    finding, own = outcome.tested[code], outcome.compared.measured.classes[code]
-    blurred = own.blur and (finding.moved or finding.reason == BLUR.text)
     return {
-        "remedy": advice.remedy_of(outcome, finding.remedy),
+        "remedy": advice.remedy_of(outcome, outcome.tested[code].remedy),
         "error_to_erase": advice.error_to_erase(outcome, code),
         "seeds_needed": advice.seeds_to_settle(outcome, code),
+    }
+
+
+def _obstacles(finding: Finding, estimate: ClassShares) -> TableRow:
+    blurred = estimate.blur and (finding.moved or finding.reason == BLUR.text)
+    missing = finding.reason == MISSING.text if finding.change == INCONCLUSIVE else None
+    return {
         "blur_could_explain": not finding.moved if blurred else None,
-        "cant_tell_could_explain": finding.reason == MISSING.text
-        if finding.change == INCONCLUSIVE
-        else None,
+        "cant_tell_could_explain": missing,
     }
 
 
@@ -212,14 +216,14 @@ def seed_rows(compared: Compared) -> Iterator[TableRow]:
         yield {**names_of(compared, compared.minority), "seed": seed, **values}
 
 
-def contrast_row(pair: Pair, finding: Finding) -> TableRow:
+def contrast_row(pair: Pair, finding: Finding, outcomes: Mapping[Compared, Outcome]) -> TableRow:
     row = {
         **names_of(pair.one, pair.code),
         **vars(finding),
         "generator": pair.name,
         "other": pair.other_name,
     }
-    grounds = (side.measured.classes[pair.code].rests_on for side in (pair.one, pair.other))
+    grounds = (outcomes[side].rests_on(pair.code) for side in (pair.one, pair.other))
     for prefix, side in ("", pair.one), ("other_", pair.other):
         if side.generated and finding.low == finding.low:
             row[f"{prefix}share"] = side.generated[pair.code].value

@@ -161,7 +161,9 @@ def decide_families(
 def _group(one: Compared) -> Hashable:
     if _is_primary(one):
         return "primary"
-    return one.seen.question, one.cell.generator, one.rank and one.measured.source
+    # Each prompt's best labels may be of another source.
+    best = one.cell.stratum and not one.rank
+    return one.seen.question, one.cell.generator, None if best else one.measured.source
 
 
 def _is_primary(one: Compared) -> bool:
