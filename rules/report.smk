@@ -14,6 +14,7 @@ rule report_page:
             "record_votes",
             "probe",
             "collect_votes",
+            "own_votes",
             "compare",
             "compare_tones",
             "lens",

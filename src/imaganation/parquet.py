@@ -10,8 +10,7 @@ import pyarrow.parquet as pq
 
 from imaganation.errors import InputError, require_format
 from imaganation.files import atomic
-
-STAMP = b"imaganation"
+from imaganation.folders import STAMP
 
 
 def stamp(kind: str, version: int, info: dict[str, Any] | None = None) -> dict[bytes, bytes]:

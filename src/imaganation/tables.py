@@ -9,7 +9,7 @@ import logging
 import math
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
@@ -74,13 +74,26 @@ def column_name(text: str) -> str:
     return "_".join(text.casefold().replace("-", " ").split())
 
 
-def read_text(path: Path) -> str:
+def occurrences(header: Sequence[str]) -> Iterator[int]:
+    """How often each heading has come so far. An empty one never has."""
+    seen = Counter[str]()
+    for name in map(column_name, header):
+        seen[name] += bool(name)
+        yield seen[name]
+
+
+def read_bytes(path: Path) -> bytes:
     try:
         if path.stat().st_size > MAX_BYTES:
             raise InputError(f"{path}: larger than the limit of {MAX_BYTES // 2**20} MB.")
-        data = path.read_bytes()
+        return path.read_bytes()
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}.") from None
+
+
+def read_text(path: Path, data: bytes | None = None) -> str:
+    """`data` is the content of a file that lies in an archive."""
+    data = read_bytes(path) if data is None else data
     text = UnicodeDammit(data, user_encodings=["utf-8", "cp1252"]).unicode_markup
     if text is None or "\0" in text:
         raise InputError(f"{path}: not a text file. Save it as CSV in UTF-8.")
@@ -93,24 +106,28 @@ def read_table(
     *,
     unnamed: bool = False,
     worksheet: str | None = None,
+    text: str | None = None,
+    percent: bool = False,
+    renamed: Callable[[list[str]], list[str]] = list,
 ) -> TextTable:
     """Read the text or workbook whose header is the first row that has every required column.
 
     A tuple lists the names that one column may go by. With `unnamed`, a column that has no heading
-    is kept, as `column_<its number>`.
+    is kept, as `column_<its number>`. `text` is the file's, if it has been read. With `percent`, a
+    workbook's cell that shows 90% is `90%` and not `0.9`.
     """
     wanted = [[names] if isinstance(names, str) else list(names) for names in required]
-    if is_workbook(path):
-        sheets = _worksheets(path, worksheet)
+    if text is None and is_workbook(path):
+        sheets = _worksheets(path, worksheet, percent)
         headers = _find_headers(path, sheets, wanted)
         if len(headers) > 1:
             raise InputError(
                 f"{path}: the sheets {', '.join(headers)} could each be the table. Keep one, or "
-                "name that of the metadata with `--worksheet` (in a study, `images.worksheet`)."
+                "name that of the labels with `--worksheet` (in a study, `images.worksheet`)."
             )
         [(name, (start, header))] = headers.items()
-        return make_table(path, header, (row for row in sheets[name] if row[0] > start), unnamed)
-    text = read_text(path)
+        return make_table(path, renamed(header), (r for r in sheets[name] if r[0] > start), unnamed)
+    text = read_text(path) if text is None else text
     # The first wins a tie, as between the readings of a single column.
     marks = sorted(SEPARATORS, key=lambda mark: (mark, path.suffix.lower()) != ("\t", ".tsv"))
     headers = _find_headers(
@@ -119,7 +136,7 @@ def read_table(
     separator = max(headers, key=lambda mark: len(headers[mark][1]))
     start, header = headers[separator]
     rows = split_rows(path, text, separator, width=len(header))
-    return make_table(path, header, (row for row in rows if row[0] > start), unnamed)
+    return make_table(path, renamed(header), (row for row in rows if row[0] > start), unnamed)
 
 
 def make_table(
@@ -153,8 +170,8 @@ def make_table(
     return TextTable(path, named, rows, lines, dict(zip(columns, header, strict=True)), units)
 
 
-def _worksheets(path: Path, chosen: str | None) -> dict[str, Rows]:
-    sheets = read_workbook(path)
+def _worksheets(path: Path, chosen: str | None, percent: bool) -> dict[str, Rows]:
+    sheets = read_workbook(path, percent)
     if chosen and chosen not in sheets:
         raise InputError(f"{path}: no sheet named {chosen}. It has: {', '.join(sheets)}.")
     return {

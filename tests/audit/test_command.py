@@ -28,8 +28,10 @@ def label(path, people):
 
 
 def run(real, generated, metadata, out, cache, *more):
-    options = ["--metadata", metadata, "--attribute", "hair", "--out", out, "--cache", cache]
-    arguments = ["audit", real, *generated, *options, "--backbone", "simple", *more]
+    options = ["--metadata", metadata, "--out", out, "--cache", cache]
+    for option, value in {"--attribute": "hair", "--backbone": "simple"}.items():
+        options += [option, value] * (option not in more)
+    arguments = ["audit", real, *generated, *options, *more]
     return CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
 
 
@@ -205,7 +207,7 @@ def test_sheets_are_split_and_labels_come_from_folders(people, save, tmp_path, c
     row = verdict_row(out)
     assert (row["class"], row["real_count"], row["generated_total"]) == ("long", 14, 24)
     assert row["generated_count"] <= 2, "every tile has short hair"
-    assert "split 2 sheets into 24 samples" in caplog.text
+    assert "split 2 sheets into their samples, which gives 24" in caplog.text
     assert "40 of 40 images matched" in caplog.text
 
 

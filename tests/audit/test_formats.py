@@ -110,7 +110,7 @@ def test_a_tight_folder_passes_its_framing_to_the_control(people, save, tmp_path
     normalise_set(folder, tmp_path / "set", FACES)
     found = read_info(tmp_path / "set")["window"], read_array(tmp_path / "set", 64).mean()
     window = [0.1875, 0.1875, 0.8125, 0.875]
-    assert (NORMALISE_VERSION, *found) == (1, window, pytest.approx(131.09, abs=0.1))
+    assert (NORMALISE_VERSION, *found) == (2, window, pytest.approx(131.09, abs=0.1))
 
 
 @pytest.mark.parametrize(("format", "within"), [("JPEG", 0), ("WEBP", 15)])

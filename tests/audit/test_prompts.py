@@ -10,8 +10,6 @@ from PIL import Image
 
 import imaganation
 from imaganation import InputError
-from imaganation.config.questions import Question
-from imaganation.prompts.reference import read_reference
 from tests.provenance.support import cli
 
 # The reference's share of women, and how many of each model's 40 pictures show one.
@@ -93,23 +91,6 @@ def test_a_classifier_labels_a_zip_of_a_flat_folder(given, classifier, tmp_path)
     assert (row["source"], row["class"], row["generated_count"]) == ("classifier", "woman", 12)
     assert (row["prompt"], row["real_share"]) == ("a pilot", 0.5)
     assert found.chart.to_dict()["layer"]
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "prompt,man,woman\nPilot,0.7,0.3",
-        "\ufeffJob;Women (%)\r\npilot;30,0\r\n",
-        "occupation,gender,share\npilot,female,0.3\npilot,male,0.7",
-        "prompt\tmale\tfemale\npilot\t700\t300",
-        "prompt;man;count\npilot;0,700;1\u202f000",
-    ],
-)
-def test_a_reference_may_have_any_usual_shape(text, tmp_path):
-    (tmp_path / "r.csv").write_text(text)
-    found = read_reference(tmp_path / "r.csv", "gender", Question(answers=["man", "woman"]))
-    assert found["pilot"].shares == pytest.approx([0.7, 0.3])
-    assert found["pilot"].people == (1000 if "700" in text else None)
 
 
 def test_mistakes_are_named(given, tmp_path):

@@ -1,5 +1,7 @@
 """A sheet of samples gives its tiles, and no other picture is split."""
 
+from collections import Counter
+
 import numpy as np
 import pytest
 from click.testing import CliRunner
@@ -12,7 +14,7 @@ from imaganation.errors import InputError
 from imaganation.exclusions import Exclusions
 from imaganation.external.normalise import normalise_set
 from imaganation.external.survey import survey
-from imaganation.faces.tiles import sheets_in, split, tiles_of
+from imaganation.faces.tiles import samples_in, split, tiles_of
 from imaganation.imageset import Entry, pixel_hash, read_images, read_index, read_private
 from tests.faces.scenes import scene, sheet
 from tests.imageset.photos import saved
@@ -89,13 +91,41 @@ def test_a_stated_size_needs_no_face_and_must_fit():
         tiles(sheet(noise, 3, 32), "50")
 
 
-def test_files_of_one_size_are_judged_together():
-    def split_ones(*images):
-        return sorted(sheets_in([Entry.of(str(n), one) for n, one in enumerate(images)], "auto"))
+def folder_of(folder, **images):
+    folder.mkdir(exist_ok=True)
+    for name, image in images.items():
+        image.save(folder / f"{name}.png")
+    return folder
 
+
+def samples(folder, side=0):
+    return Counter(entry.origin.partition(".")[0] for entry in samples_in(folder, side))
+
+
+def test_files_of_one_size_are_judged_together(tmp_path):
     collage, faceless = sheet(FACES[:4], 2, 80), sheet([GROUP] * 4, 2, 80)
-    assert split_ones(collage, collage, faceless) == ["0", "1", "2"]
-    assert split_ones(collage, *FACES[:3], sheet(FACES, 4, 64)) == ["4"]
+    most = folder_of(tmp_path / "most", a=collage, b=sheet(FACES[4:8], 2, 80), c=faceless)
+    assert samples(most) == {"a": 4, "b": 4, "c": 4}
+    few = folder_of(tmp_path / "few", a=collage, b=FACES[4], c=FACES[5], d=sheet(FACES[7:], 3, 64))
+    assert samples(few) == {"a": 1, "b": 1, "c": 1, "d": 9}
+
+
+def test_a_strip_of_three_is_split():
+    assert hashes(tiles(sheet(FACES[:3], 3, 96))) == hashes(tiles(sheet(FACES[:3], 3, 96), "96"))
+
+
+def test_an_overview_of_the_samples_beside_it_is_not_counted_twice(tmp_path):
+    singles = {f"s{n}": face for n, face in enumerate(FACES[:4])}
+    overviews = {"all": sheet(FACES[:4], 2, 96), "grid-0001": sheet([GROUP] * 2, 2, 50)}
+    assert samples(folder_of(tmp_path, **singles, **overviews)) == dict.fromkeys(singles, 1)
+    assert samples(folder_of(tmp_path / "own", grid=sheet(FACES[:4], 2, 96))) == {"grid": 4}
+
+
+def test_tiles_of_the_size_that_was_trained_on_need_no_face(tmp_path):
+    blots = [Image.new("RGB", (32, 32), (40 * n, 255 - 40 * n, 200 * (n % 2))) for n in range(6)]
+    blots = [Image.blend(one, FACES[0].rotate(90).resize((32, 32)), 0.2) for one in blots]
+    folder_of(tmp_path, epoch=sheet(blots, 3, 32))
+    assert (samples(tmp_path), samples(tmp_path, 32)) == ({"epoch": 1}, {"epoch": 6})
 
 
 def test_the_faces_command_crops_each_tile(tmp_path):

@@ -14,6 +14,7 @@ from imaganation.config.questions import Question
 from imaganation.errors import ImaganationError, InputError
 from imaganation.imageset import list_members, read_index
 from imaganation.labels.machine import extract_features, fetch_backbone, probe_votes, read_features
+from imaganation.labels.machine.backbone import embed_texts, newest_commit
 from imaganation.votes import make_votes, write_votes
 
 SIMPLE = FeatureSettings(backbone="simple")
@@ -195,3 +196,37 @@ def test_the_pinned_backbone_gives_the_recorded_numbers_once_fetched(set_of, tmp
     moved = (tmp_path / "first").rename(tmp_path / "moved")
     vector = features_of(set_of("one", [PATTERN]), settings, moved).vector[0]
     assert (FEATURES_VERSION, vector[[0, 400]]) == (2, pytest.approx([-0.443, 0.326], abs=0.01))
+
+
+@pytest.mark.parametrize("kind", ["EfficientNet", "MobileViT"])
+def test_a_classifier_is_fed_by_its_own_processor(kind, drawn, set_of, tmp_path):
+    import torch
+    import transformers
+
+    sizes = {
+        "width_coefficient": 0.2,
+        "depth_coefficient": 0.2,
+        "hidden_dim": 256,
+        "image_size": 64,
+    }
+    config = getattr(transformers, f"{kind}Config")(**sizes, initializer_range=0.3)
+    torch.manual_seed(0)
+    model = getattr(transformers, f"{kind}ForImageClassification")(config).eval()
+    processor = getattr(transformers, f"{kind}ImageProcessorPil")()
+    for part in model, processor:
+        part.save_pretrained(tmp_path / "model")
+    settings = FeatureSettings(folder=str(tmp_path / "model"), classifier=True)
+    extract_features(set_of("a", drawn.crops[:2]), tmp_path / "f.parquet", settings, cache=tmp_path)
+    logits = model(**processor(drawn.crops[:2], return_tensors="pt")).logits.detach().numpy()
+    found = read_features(tmp_path / "f.parquet").vector[:, :2]
+    assert np.abs(found - logits).max() < 0.1 * np.abs(logits[0] - logits[1]).max()
+
+
+@pytest.mark.slow
+def test_capitals_change_nothing_for_siglip_2(tmp_path):
+    name = "google/siglip2-base-patch16-224"
+    fetch_backbone(
+        settings := FeatureSettings(backbone=name, revision=newest_commit(name)), tmp_path
+    )
+    upper, lower = embed_texts(["A photo of a Woman", "a photo of a woman"], settings, tmp_path)
+    assert upper == pytest.approx(lower, abs=1e-5)

@@ -6,6 +6,7 @@ import json
 import random
 import re
 
+import pandas as pd
 import pytest
 from PIL import Image
 
@@ -14,6 +15,7 @@ from imaganation.labels.people.ballots import Ballot, screen
 from imaganation.labels.people.formats import read_ballots
 from imaganation.labels.people.formats.columns import parse_columns
 from tests.people.support import SKIN, task, write_rows
+from tests.provenance.support import cli
 
 TURK = "HITId,AssignmentId,WorkerId,AssignmentStatus"
 BOTH = {("ann", "a.png", "long"), ("ann", "b.png", "short")}
@@ -84,6 +86,17 @@ FILES = {
         g.png|short|long|4|di|APPROVED""".replace("|", "\t").replace("        ", ""),
         [],
         "1 (gold check); 2 (rater failed gold); 1 (rejected)",
+    ),
+    "Toloka, with a time of rejection or a verdict": (
+        """INPUT:image|OUTPUT:hair|ASSIGNMENT:worker_id|ASSIGNMENT:rejected|ACCEPT:verdict
+        a.png|long|ann||+
+        b.png|short|ann||+
+        a.png|short|bo||
+        b.png|short|bo||
+        a.png|short|cy|2031-01-02T09:00:00|
+        a.png|short|di||-""".replace("|", "\t").replace("        ", ""),
+        [],
+        "2 (rejected)",
     ),
     "Appen": (
         """_unit_id,_golden,_tainted,_worker_id,hair,hair_gold,image_url,source
@@ -342,7 +355,7 @@ BOX["annotations"][0]["result"] = [{"type": "rectanglelabels", "value": {"x": 1}
         ("W1\ta.png\t1\nW2\ta.png\t0", [], "With no header, give their numbers"),
         ("image,hair,skin\na.png,long,white", [], "no column named rater"),
         ("image,rater,answer\na.png,r,x", ["image=1", "rater=2", "answer=3"], "line 1: a header"),
-        ("Timestamp,Hair?,Hair?\n1,long,short", [], "each picture's file name into its heading"),
+        ("Timestamp,Hair?,Hair?,Hair?,Age?,Age?\n1,a,b,c,d,e", [], "appears twice"),
         ("a,b,c\n1,2,3", ["image=*", "rater=b"], "only one column can be the image"),
     ],
     ids=lambda value: "",
@@ -390,3 +403,11 @@ def test_a_rating_is_the_answer_unless_it_stands_beside_a_choice(save, merged):
     assert merged(save([rated])) == {"a.png": ("long", 1)}
     del results[0]
     assert merged(save([rated])) == {"a.png": ("4", 1)}
+
+
+def test_a_form_that_asks_the_same_of_every_picture_is_read_by_position(tmp_path):
+    rows = ["Timestamp,Who?,Who?,Who?", "1/2/2031 9:00,man,woman,woman", "1/2/2031 9:04,man,woman,"]
+    (tmp_path / "form.csv").write_text("\n".join(rows))
+    cli("votes", tmp_path / "form.csv", "--out", tmp_path / "merged.csv")
+    merged = pd.read_csv(tmp_path / "merged.csv")[["image", "label", "votes"]].to_numpy().tolist()
+    assert merged == [["picture 1", "man", 2], ["picture 2", "woman", 2], ["picture 3", "woman", 1]]

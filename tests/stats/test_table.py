@@ -103,17 +103,17 @@ def test_the_command_reads_a_spreadsheets_file_and_keeps_text_as_text(tmp_path):
     assert "amplified. “Bb” went from 20.0% to 2.0%" in cli(*command, tmp_path / "out.csv")
     assert set(pd.read_csv(tmp_path / "out.csv")["class"]) == {"'=a", "Bb"}
     assert "would be replaced" in cli(*command, tmp_path / "in.csv", status=1)
-    assert "either --real and --generated" in cli(*command[:-1], status=2)
+    assert "either --real and --generated" in cli(*command, "o.csv", "--generated", "1/2", status=2)
 
 
 @pytest.mark.parametrize(
     ("options", "message"),
     [
         ({"real": "test"}, "must hold 'test'.*train, gan"),
-        ({"attribute": "sex"}, "0 columns are named 'sex'"),
+        ({"attribute": "sex"}, "needs a column 'sex'"),
         ({"attribute": "model"}, "a column of its own"),
         ({"unsure": "a"}, "from 2 to 20"),
-        ({"seed": "run"}, "row 11: the column 'run' is empty"),
+        ({"seed": "run"}, "line 11: the column 'run' is empty"),
         ({"alpha": 2}, "alpha"),
     ],
 )
@@ -128,7 +128,7 @@ def test_a_table_that_cannot_be_compared_says_why(options, message):
 )
 def test_a_stray_seed_is_named_and_not_weighed_as_a_training(cell, message):
     table = table_of({"a": 5, "b": 5}, {"a": 15, "b": 5}).assign(run=["1"] * 29 + [cell])
-    with pytest.raises(InputError, match=f"row 30: {message}"):
+    with pytest.raises(InputError, match=f"line 30: {message}"):
         by_class(table, seed="run")
 
 
@@ -168,5 +168,5 @@ def test_counts_and_a_reference_give_all_that_a_prompt_audit_writes(tmp_path):
 @pytest.mark.parametrize("cell", ["-1", "2.5", "many", "", "3.000"])
 def test_a_count_that_is_no_number_of_pictures_is_named(cell):
     table = table_of({"a": 1, "b": 1}, {"a": 1, "b": 1}).assign(n=["5", "5", "5", cell])
-    with pytest.raises(InputError, match="row 4"):
+    with pytest.raises(InputError, match="line 4"):
         by_class(table, count="n")

@@ -24,6 +24,17 @@ class _Commands(click.Group):
         import_module("imaganation.steps")
         return import_module(f"{__name__}.{cmd_name.replace('-', '_')}").command
 
+    def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
+        """Of an option that is given twice, click would keep the last without a word."""
+        _, command, rest = found = super().resolve_command(ctx, args)
+        if command:
+            lenient = click.Context(command, resilient_parsing=True, **command.context_settings)
+            given = command.make_parser(lenient).parse_args(list(rest))[2]
+            for option in given:
+                if given.count(option) > 1 and not (option.multiple or option.nargs < 0):
+                    raise click.UsageError(f"{option.opts[0]} is given twice, and takes one value.")
+        return found
+
     def invoke(self, ctx: click.Context) -> Any:
         # By default, Python searches all that it has imported for garbage many times a second,
         # and again as it exits.

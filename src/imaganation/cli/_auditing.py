@@ -7,7 +7,9 @@ from typing import TYPE_CHECKING
 
 import click
 
+from imaganation.cli._metadata import metadata_options
 from imaganation.cli._options import ANY_FOLDER, FILE
+from imaganation.cli._tiles import tile_option
 from imaganation.config.labeller import SIGLIP
 
 if TYPE_CHECKING:
@@ -19,7 +21,27 @@ def _wording(
 ) -> str | dict[str, str] | None:
     if len(values) < 2:
         return next(iter(values), None)
-    return dict(value.partition("=")[::2] for value in values)
+    words = dict(value.partition("=")[::2] for value in values)
+    if len(words) < len(values) or not all(words.values()):
+        raise click.BadParameter("give one template, or ANSWER=WORDS once for each answer")
+    return words
+
+
+def reference_options(command: Callable[..., None]) -> Callable[..., None]:
+    columns = click.option(
+        "--reference-column",
+        "reference_columns",
+        multiple=True,
+        metavar="NAME",
+        help="Where several could be meant: a column's heading or a word of it, ANSWER=COLUMN, or "
+        "COLUMN=VALUE to choose rows.",
+    )
+    unit = click.option(
+        "--reference-unit",
+        type=click.Choice(["percent", "fraction", "count"]),
+        help="What the reference's numbers are, where that is open.",
+    )
+    return columns(unit(command))
 
 
 OPTIONS = [
@@ -53,7 +75,8 @@ OPTIONS = [
     click.option(
         "--configfile",
         type=FILE,
-        help="A study's config; its `faces`, `labeller`, `stats` and `report` are used.",
+        help="A study's config. Its `faces`, `labeller`, `stats` and `report` are used, and the "
+        "attribute's `answers`, `aliases` and `prompts`.",
     ),
     click.option(
         "--cache",
@@ -61,6 +84,8 @@ OPTIONS = [
         help="Where the audit's study is kept, with its faces.  [default: ~/.cache/imaganation]",
     ),
     click.option("--profile", help="A Snakemake profile to run the jobs with, such as `slurm`."),
+    tile_option,
+    metadata_options(),
 ]
 
 

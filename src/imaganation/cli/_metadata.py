@@ -1,46 +1,47 @@
-"""The options that say how to read a user's labels."""
+"""The options that say how to read a user's tables. Every command that reads labels has them."""
 
 from collections.abc import Callable
-from functools import wraps
-from typing import Any
 
 import click
 
-from imaganation.config.metadata import MetadataSettings
-
 HELP = {
-    "file_column": "The metadata's column that names the images, or a template such as "
+    "file-column": "The table's column that names the images, or a template such as "
     "'{split}/{id}.jpg'.  [default: found by its name and values]",
-    "folder_name": "What the metadata's paths call the images' folder, if it was renamed.",
-    "name_pattern": "How file names hold the labels, such as '{age}_{sex}_*', where --metadata "
-    "is a folder.",
-    "worksheet": "The workbook's sheet that holds the labels.",
+    "label-column": "Its column of labels.  [default: found by the attribute's name]",
+    "folder-name": "What the table's paths call the images' folder, if it was renamed.",
+    "name-pattern": "What the files' names hold, such as '{age}_{sex}_*' or '{prompt}_*'.",
+    "worksheet": "The workbook's sheet that holds the table.",
 }
+Command = Callable[..., None]
 
 
-def metadata_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Hands the command these options as `choices`, and a folder's own table as its `metadata`."""
+def _rules(context: click.Context, option: click.Parameter, rules: list[str]) -> dict[str, str]:
+    pairs = [(a.strip(), b.strip()) for a, _, b in (rule.rpartition("=") for rule in rules)]
+    if not all(map(all, pairs)):
+        raise click.BadParameter("write it as VALUE=ANSWER")
+    if len({*pairs}) > len(mapping := dict(pairs)):
+        raise click.BadParameter("one value is given two answers")
+    return mapping
 
-    @wraps(command)
-    def run(rules: tuple[str, ...], **options: Any) -> None:
-        from imaganation.labels.metadata import metadata_in
-        from imaganation.study.infer import Choices
 
-        pairs = [[side.strip() for side in rule.rpartition("=")[::2]] for rule in rules]
-        if not all(map(all, pairs)):
-            raise click.BadParameter("write it as VALUE=ANSWER", param_hint="--map")
-        settings = MetadataSettings(**{name: options.pop(name) for name in HELP})
-        if options["metadata"] and not settings.name_pattern:
-            options["metadata"] = metadata_in(options["metadata"])
-        command(choices=Choices(settings, dict(pairs)), **options)
+def metadata_options(*without: str) -> Callable[[Command], Command]:
+    options = [click.option(f"--{n}", help=text) for n, text in HELP.items() if n not in without]
+    options += [
+        click.option(
+            "--map",
+            multiple=True,
+            metavar="VALUE=ANSWER",
+            callback=_rules,
+            help="Count a value as this answer. VALUE may be a range, 0..17, or * for all others.",
+        ),
+        click.option(
+            "--unsure", multiple=True, metavar="VALUE", help="A value that means “can't tell”."
+        ),
+    ]
 
-    decorated = click.option(
-        "--map",
-        "rules",
-        multiple=True,
-        metavar="VALUE=ANSWER",
-        help="Count a value as this answer. VALUE may be a range, 0..17, or * for all others.",
-    )(run)
-    for name, text in reversed(HELP.items()):
-        decorated = click.option(f"--{name.replace('_', '-')}", help=text)(decorated)
-    return decorated
+    def decorate(command: Command) -> Command:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate

@@ -6,9 +6,7 @@ from typing import Any
 import click
 
 from imaganation.cli._auditing import audit_options, print_audit
-from imaganation.cli._metadata import metadata_options
 from imaganation.cli._options import EXISTING
-from imaganation.cli._tiles import tile_option
 
 
 @click.command("audit")
@@ -30,8 +28,6 @@ from imaganation.cli._tiles import tile_option
     metavar="ANSWER FOLDER",
     help="Samples like the generator's that are known to have this answer.",
 )
-@tile_option
-@metadata_options
 def command(controls: tuple[tuple[str, Path], ...], **options: Any) -> None:
     """Compare images from any generator with the real images that it was trained on.
 
@@ -40,4 +36,6 @@ def command(controls: tuple[tuple[str, Path], ...], **options: Any) -> None:
     """
     from imaganation.study.notebook import audit
 
+    if len(dict(controls)) < len(controls):
+        raise click.UsageError("--control takes one folder for each answer.")
     print_audit(audit(controls=dict(controls), **options), options["out"])

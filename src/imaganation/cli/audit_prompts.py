@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from imaganation.cli._auditing import audit_options, print_audit
+from imaganation.cli._auditing import audit_options, print_audit, reference_options
 from imaganation.cli._options import EXISTING, FILE
 
 
@@ -19,7 +19,14 @@ from imaganation.cli._options import EXISTING, FILE
     help="A table of each prompt's shares, or real photographs in a subfolder for each prompt.  "
     "[default: equal shares]",
 )
-@click.option("--prompts", type=FILE, help="A table of `file` and `prompt`, for flat folders.")
+@reference_options
+@click.option("--prompts", type=FILE, help="A table of `file`, `prompt` and perhaps `subject`.")
+@click.option(
+    "--prompt-from",
+    metavar="COLUMN",
+    help="The column that holds the prompt, or `embedded`, `folder` or `name`.  "
+    "[default: the first that the pictures have]",
+)
 @click.option(
     "--control",
     "controls",
@@ -31,8 +38,9 @@ from imaganation.cli._options import EXISTING, FILE
 def command(models: tuple[str, ...], controls: tuple[tuple[str, str], ...], **options: Any) -> None:
     """Ask whether text-to-image models exaggerate a skew, prompt by prompt.
 
-    Each MODEL is a folder or archive with a subfolder for each prompt. Write NAME=FOLDER to name
-    it, and give a name several times for its seeds.
+    Each MODEL is a folder or archive of pictures. Their prompts are taken from its tables, from
+    files beside them, from their own text, or else from their subfolders. Write NAME=FOLDER to
+    name a model, and give a name several times for its seeds.
     """
     from imaganation.study.notebook import audit_prompts, model_names
 

@@ -9,21 +9,11 @@ from typing import Any
 
 import click
 
+from imaganation.cli._auditing import reference_options
+from imaganation.cli._metadata import metadata_options
 from imaganation.cli._options import ANY_FILE, ANY_FOLDER, FILE
 
-OF_TABLES = [
-    "table",
-    "attribute",
-    "set",
-    "by",
-    "seed",
-    "count",
-    "reference",
-    "answers",
-    "unsure",
-    "out",
-    "report",
-]
+OF_COUNTS = ("population", "alternative", "alpha", "margin")
 COUNT = re.compile(r"\s*(\d{1,15})\s*/\s*(\d{1,15})\s*")
 
 
@@ -49,8 +39,6 @@ class _Compare(click.Command):
                     "one for each seed."
                 )
             spelt.append(argument)
-        if sum(argument.partition("=")[0] == "--real" for argument in args) > 1:
-            raise click.UsageError("--real takes one count.")
         return super().parse_args(ctx, spelt)
 
 
@@ -61,8 +49,14 @@ class _Compare(click.Command):
     help="K of N real images are of the class. With --table, the value of --set for real images.",
 )
 @click.option("--generated", multiple=True, metavar="K/N...", help="One per seed.")
-@click.option("--table", type=FILE, help="A table of labels, with a row for each image or count.")
-@click.option("--attribute", metavar="COLUMN", help="The table's column of labels.")
+@click.option(
+    "--table",
+    "tables",
+    multiple=True,
+    metavar="[NAME=]FILE",
+    help="A table of labels, with a row for each image or count, or one table for each set.",
+)
+@click.option("--attribute", metavar="NAME", help="What to compare, as the table's heading has it.")
 @click.option("--set", metavar="COLUMN", help="Its column that names the real set or a generator.")
 @click.option("--by", metavar="COLUMN", help="Compare each value of this column apart.")
 @click.option("--seed", metavar="COLUMN", help="Its column that names each sample's training.")
@@ -73,7 +67,8 @@ class _Compare(click.Command):
     help="A table of each prompt's shares, in place of --real.  [default: equal shares]",
 )
 @click.option("--answers", metavar="A,B", help="The answers, if the table lacks some.")
-@click.option("--unsure", multiple=True, metavar="ANSWER", help="A label that means “can't tell”.")
+@reference_options
+@metadata_options("folder-name")
 @click.option("--out", type=ANY_FILE, help="Where to write the table's comparison, as CSV.")
 @click.option("--report", type=ANY_FOLDER, help="A folder for the report and all its tables.")
 @click.option("--population", is_flag=True, help="The real images are all that there are.")
@@ -97,33 +92,35 @@ def command(real: str | None, generated: tuple[str, ...], as_json: bool, **optio
     imaganation compare --real 10/50 --generated 3/50 4/50 3/50
     imaganation compare --table labels.csv --attribute gender --set model --real train --out c.csv
     """
-    own = {name: options.pop(name) for name in OF_TABLES}
-    if real and generated and not any(own.values()):
-        _counts(real, generated, as_json, options)
-    elif (
-        not (generated or as_json)
-        and own["table"]
-        and own["attribute"]
-        and (own["out"] or own["report"])
-    ):
-        del options["alternative"]
-        _table(real=real, **own, **options)
+    common = {name: options.pop(name) for name in OF_COUNTS}
+    if real and generated and not any(options.values()):
+        _counts(real, generated, as_json, common)
+    elif options["tables"] and options["attribute"] and not generated:
+        if as_json or common.pop("alternative") != "less":
+            raise click.UsageError("--json and --alternative are for counts, and not for --table.")
+        _table(real=real, **options, **common)
     else:
         raise click.UsageError(
-            "Give either --real and --generated with counts, or --table with --attribute, "
-            "and --out or --report."
+            "Give either --real and --generated with counts, or --table with --attribute."
         )
 
 
-def _table(table: Path, out: Path | None, **options: Any) -> None:
+def _table(tables: tuple[str, ...], out: Path | None, **options: Any) -> None:
     from imaganation.outputs import own_output
     from imaganation.report.terminal import finding_lines, printable
     from imaganation.study.given_labels import compare_table
     from imaganation.tables import write_csv
 
-    found = compare_table(table, **options)
+    named = {}
+    for table in tables:
+        name, _, file = ("", "", table) if Path(table).exists() else table.rpartition("=")
+        named[name or Path(file).stem] = Path(str(FILE.convert(file, None, None)))
+    if len(named) < len(tables):
+        raise click.UsageError("Two tables have one name. Write each as NAME=FILE.")
+    alone = len(tables) == 1 and Path(tables[0]).exists()
+    found = compare_table(tables[0] if alone else named, **options)
     if out:
-        inputs = [table, options["reference"]]
+        inputs = [*named.values(), options["reference"]]
         with own_output(
             out.parent, f"compare --out {out.name}", inputs=inputs, shareable=True
         ) as draft:

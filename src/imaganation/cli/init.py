@@ -1,13 +1,10 @@
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
 import click
 
 from imaganation.cli._metadata import metadata_options
 from imaganation.cli._options import ANY_FOLDER, EXISTING
-
-if TYPE_CHECKING:
-    from imaganation.study.infer import Choices
 
 
 @click.command()
@@ -35,19 +32,23 @@ if TYPE_CHECKING:
     metavar="COLUMN",
     help="A column to ask about.  [default: those with two or three values]",
 )
-@metadata_options
+@metadata_options("label-column")
 def command(
     folder: Path,
     preset: str | None,
     images: Path | None,
     metadata: Path | None,
     attributes: tuple[str, ...],
-    choices: "Choices",
+    **reading: Any,
 ) -> None:
     """Make a study folder, in which plain `snakemake` and `dvc` work."""
-    from imaganation.study.infer import NO_CHOICES
+    from imaganation.labels.metadata import metadata_in
+    from imaganation.study.choices import NO_CHOICES, Choices
     from imaganation.study.init import init_study
 
+    choices = Choices.of(**reading)
+    if metadata and not choices.settings.name_pattern:
+        metadata = metadata_in(metadata)
     if metadata and not images:
         raise click.UsageError("--metadata describes the photographs of --images: give both.")
     if not metadata and (attributes or choices != NO_CHOICES):

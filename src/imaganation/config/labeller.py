@@ -5,11 +5,12 @@ from typing import Annotated, Self
 from pydantic import Field, model_validator
 
 from imaganation.config.base import Settings, Unkeyed
+from imaganation.config.metadata import LabelReading
 
 # Raise the first when the same image and settings give other features, and the second when the
 # same folder gives other crops in `audit` or under `external`.
 FEATURES_VERSION = 2
-NORMALISE_VERSION = 1
+NORMALISE_VERSION = 2
 SIMPLE = "simple"
 DINOV2 = "facebook/dinov2-small"
 SIGLIP = "google/siglip-base-patch16-224"
@@ -91,3 +92,6 @@ class LabellerSettings(Settings):
 
     labels: Annotated[str | None, Unkeyed] = Field(None, min_length=1)
     """A table of your own classifier's labels or scores for the real and generated images."""
+
+    reading: LabelReading = LabelReading()
+    """How to read that table."""

@@ -1,4 +1,4 @@
-"""How the user's metadata names the images."""
+"""How the user's tables name the images, and their answers."""
 
 from pydantic import ConfigDict
 
@@ -9,18 +9,23 @@ class MetadataSettings(Settings):
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
     file_column: str | None = None
-    """The metadata's column that names the images, or a template such as `{split}/{id}.jpg`.
+    """The table's column that names the images, or a template such as `{split}/{id}.jpg`.
     Unset, it is found by its name and its values."""
 
     folder_name: str | None = None
-    """What the metadata's paths call `folder`, if not by its present name."""
+    """What the table's paths call the images' folder, if not by its present name."""
 
     name_pattern: str | None = None
-    """Where `metadata` is a folder: how its files' names hold the labels, such as `{age}_{sex}_*`.
-    Unset, each subfolder is a class."""
+    """How the files' names hold the labels or the prompt, such as `{age}_{sex}_*`. For labels,
+    `metadata` must then be the folder."""
 
     worksheet: str | None = None
-    """Where `metadata` is a workbook with several tables: the sheet to read."""
+    """Where the table is a workbook with several: the sheet to read."""
+
+
+class LabelReading(MetadataSettings):
+    map: dict[str, str] = {}
+    """The answer that a value stands for, as `--map` gives it."""
 
 
 DEFAULTS = MetadataSettings()

@@ -1,24 +1,41 @@
 """An audit of text-to-image models."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
-from pydantic import ConfigDict, Field
+from pydantic import Field
 
 from imaganation.config.base import Settings, Unkeyed
+from imaganation.config.metadata import MetadataSettings
 
 Named = Annotated[str, Field(min_length=1)]
 Folders = Named | Annotated[list[Named], Field(min_length=1)]
 
 
-class PromptSettings(Settings):
-    model_config = ConfigDict(coerce_numbers_to_str=True)
+class PromptReading(MetadataSettings):
+    prompt_from: Named | None = None
+    """The column that holds each picture's prompt, or `embedded`, `folder` or `name`. Unset, it
+    is the first that the pictures have."""
 
+
+class ShareReading(Settings):
+    reference_columns: list[Named] = []
+    """Where the reference's table has several that could be meant: a column's heading, a word of
+    it, `ANSWER=COLUMN`, or `COLUMN=VALUE` to choose rows."""
+
+    reference_unit: Literal["percent", "fraction", "count"] | None = None
+    """What its numbers are, where they could be more than one of these."""
+
+    reference_worksheet: Named | None = None
+    """Where it is a workbook with several tables: the sheet to read."""
+
+
+class PromptSettings(PromptReading, ShareReading):
     models: Annotated[dict[Named, Folders], Unkeyed] = Field(min_length=1, max_length=100)
-    """For each model, a folder or archive with a subfolder for each prompt, or one per seed."""
+    """For each model, a folder or archive of its pictures, or one per seed."""
 
     table: Annotated[Named | None, Unkeyed] = None
-    """A table of `file` and `prompt`, for flat folders. Without it, a flat folder's own
-    `metadata.csv` or `metadata.jsonl` is read."""
+    """A table of `file`, `prompt` and perhaps `subject`. Without it, each prompt is taken from
+    where the generator wrote it."""
 
     reference: Annotated[Named | None, Unkeyed] = None
     """A table of each prompt's shares, or a folder of real photographs with a subfolder for each

@@ -47,6 +47,9 @@ class Question(Settings):
     column: str | None = None
     """The column of the metadata CSV that records the answer for some or all real images."""
 
+    label_column: str | None = None
+    """The column of `labeller.labels` that answers it. Unset, it is found by its name."""
+
     fit_on: Literal["metadata", "people", "nothing"] | None = None
     """What the local labeller learns from: `metadata` if `column` is set, else `people`. With
     `nothing`, the default for a question about race that has no `column`, no model answers it."""

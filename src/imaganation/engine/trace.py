@@ -18,7 +18,6 @@ from imaganation.engine.stored import LABELS, SET, VOTES, kind_of
 from imaganation.errors import InputError
 from imaganation.exclusions import Exclusions
 from imaganation.imageset import read_index, read_members
-from imaganation.prompts.reference import prompt_key
 from imaganation.votes import make_votes, read_labels, read_votes
 
 ROW_ID = re.compile(r"r[0-9a-f]{7,8}")
@@ -62,8 +61,10 @@ def _trace_row(lineage: Lineage, id: str) -> Trace:
     images = _index({path: maker.place.removeprefix("images/") for path, maker in makers.items()})
     # A set of snapshots holds samples from each of them.
     images = images[images["images_shown"].isin([-1, row.get("images_shown")])]
-    if "prompt" in row:
-        images = images[images["prompt"].map(prompt_key) == prompt_key(row["prompt"])]
+    if "prompt" in row and "members" in step.inputs:
+        members = read_members(Path(step.inputs["members"], "members.parquet"))
+        own = members[members["prompt"] == row["prompt"]]
+        images = images[images["id"].isin(own[own["generator"].isin(_sets_of(row))]["id"])]
     found.tables["images.csv"] = images = images.drop(columns=["images_shown", "prompt"])
     sizes = images.groupby(["set", "file"], sort=False).size()
     found.sections["Images"] = [f"{name}: {n:,} in {file}" for (name, file), n in sizes.items()]
@@ -104,6 +105,10 @@ def _from_members(found: Trace, lineage: Lineage, step: Step, row: Cells) -> Tra
         found.sections["Images, by their aliases"] = [f"{s}: {n:,}" for s, n in sizes.items()]
         _add_votes(found, _tables_read(lineage, step), images, row)
     return found
+
+
+def _sets_of(row: Cells) -> list[object]:
+    return ["real", row.get("generator"), row.get("other")]
 
 
 def _plain(value: object) -> str:

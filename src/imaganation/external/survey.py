@@ -17,7 +17,7 @@ from imaganation.errors import InputError
 from imaganation.exclusions import Exclusions
 from imaganation.external.compression import compression_of
 from imaganation.faces import Face, Frame, cut, face_in_crop, find_faces
-from imaganation.faces.tiles import AUTO, SHEET, sheets_in, with_tiles
+from imaganation.faces.tiles import AUTO, SHEET, sheets_in, told, with_tiles
 from imaganation.imageset import Entry, Unreadable, decode, read_images
 from imaganation.imageset.grids import Box
 from imaganation.parquet import read_frame, write_frame
@@ -52,7 +52,7 @@ def survey(source: Path, settings: FaceSettings, tile: str | None = None) -> pd.
 
     `tile` says how a generator's sheets are split. Real photographs have none, and may show groups.
     """
-    sheets = sheets_in(read_images(source), tile or AUTO)
+    sheets = sheets_in(source, tile or AUTO)
     rows: dict[str, dict[str, Any]] = {}
     measured = 0
     for entry in _progress(source, sheets):
@@ -69,11 +69,10 @@ def survey(source: Path, settings: FaceSettings, tile: str | None = None) -> pd.
             "they are sheets of samples, give one sample's size with `--tile` (in a study, "
             "`tile`). To count only the largest face of each, give `none`."
         )
-    for id, boxes in sheets.items():
-        rows[f"{id}-t1"]["tiles"] = json.dumps(boxes)
+    for id in filter(sheets.get, sheets):
+        rows[f"{id}-t1"]["tiles"] = json.dumps(sheets[id])
     if sheets:
-        count = sum("-t" in id for id in rows)
-        log.warning("%s: split %d sheets into %d samples.", source, len(sheets), count)
+        log.warning("%s: %s, which gives %d samples.", source, told(sheets), len(rows))
     usual = _usual_place([row for row in rows.values() if row["found"]])
     for entry in with_tiles(read_images(source), sheets):
         if (row := rows[entry.id])["readable"] and not row["found"]:

@@ -5,6 +5,7 @@ import re
 import shlex
 import shutil
 import subprocess
+from collections.abc import Callable, Iterator
 from itertools import islice
 from pathlib import Path
 
@@ -16,9 +17,12 @@ from imaganation.files import write_bytes
 from imaganation.folders import image_files
 from imaganation.imageset import Entry, Unreadable, read_images, read_info, write_set
 
+Read = Callable[[Path, int], Iterator[Entry]]
+"""Gives a folder's samples one by one, given the side that each is likely to have."""
+
 
 def run_command(
-    images: Path, out: Path, settings: GanSettings, seed: int, count: int | None
+    images: Path, out: Path, settings: GanSettings, seed: int, count: int | None, read: Read
 ) -> None:
     """Write `samples.parquet` in `out`, and keep what the command left in `{model}`."""
     folders = {name: out / "work" / name for name in ("images", "out", "model")}
@@ -43,18 +47,18 @@ def run_command(
         raise ChildProcessError(
             f"its command ended with status {status}, and its log has its output"
         )
-    _pack(folders["out"], images, out / "samples.parquet", seed)
+    _pack(folders["out"], images, out / "samples.parquet", seed, read)
     folders["model"].rename(out / "model")
     shutil.rmtree(out / "work")
 
 
-def _pack(folder: Path, trained_on: Path, out: Path, seed: int) -> None:
+def _pack(folder: Path, trained_on: Path, out: Path, seed: int, read: Read) -> None:
     """A generator of crops draws crops, so they are only brought to the real ones' size."""
     if not image_files(folder):
         raise InputError("its command wrote no image in {out}.")
     size = next(read_images(trained_on)).image().size
     with write_set(out, info={"drawn": bool(read_info(trained_on).get("drawn"))}) as samples:
-        for index, entry in enumerate(read_images(folder)):
+        for index, entry in enumerate(read(folder, size[0])):
             try:
                 image = entry.image().resize(size, Image.Resampling.LANCZOS)
             except Unreadable as error:

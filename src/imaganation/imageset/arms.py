@@ -42,15 +42,8 @@ def list_members(arms: Sequence[Arm]) -> pd.DataFrame:
     parts = []
     for arm in arms:
         index = read_index(arm.images)
-        index = index.reindex(
-            columns=[
-                "id",
-                "parent_id",
-                "sha256",
-                "images_shown",
-                *index.columns.intersection(["prompt"]),
-            ]
-        )
+        prompted = index.columns.intersection(["prompt", "wording", "known_as"])
+        index = index.reindex(columns=["id", "parent_id", "sha256", "images_shown", *prompted])
         seen = pd.DataFrame({"face_found": True, "sharpness": np.nan}, index.index)
         if arm.features:
             # A whole picture may show a person whose face is not found. Its label says so.

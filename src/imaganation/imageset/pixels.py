@@ -119,13 +119,30 @@ def _load(data: bytes) -> Image.Image:
     return file
 
 
+def size_of(data: bytes) -> tuple[int, int] | None:
+    """From the header alone."""
+    # `decode` says what is wrong.
+    with suppress(Exception), _strict_and_quiet(), _open(data) as file:
+        return file.size
+    return None
+
+
 def pixel_count(data: bytes) -> int:
-    """From the header alone; 0 if that cannot be read."""
-    try:
-        with _strict_and_quiet(), _open(data) as file:
-            return file.width * file.height
-    except Exception:  # `decode` says what is wrong.
-        return 0
+    width, height = size_of(data) or (0, 0)
+    return width * height
+
+
+def texts_of(data: bytes) -> dict[str, str]:
+    """A PNG's text before its pixels, and the `UserComment` of any file's EXIF."""
+    with suppress(Exception), _strict_and_quiet(), _open(data) as file:
+        texts = {str(key): text for key, text in file.info.items() if isinstance(text, str)}
+        exif = Image.Exif()
+        exif.load(file.info.get("exif", b""))
+        if comment := exif.get_ifd(ExifTags.IFD.Exif).get(ExifTags.Base.UserComment):
+            code = "utf-16-be" if comment.startswith(b"UNICODE") else "utf-8"
+            texts["UserComment"] = comment[8:].decode(code, "replace")
+        return texts
+    return {}
 
 
 def encode_png(image: Image.Image) -> bytes:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import pandas as pd
@@ -14,12 +14,14 @@ from imaganation.imageset import Arm, private_path, read_index, read_private
 class Named:
     """`origins` are the sets whose private tables name the real images.
 
-    `leads` has the start of each set's paths, by generator and in the order of the seeds.
+    `leads` has the start of each set's paths, and `sources` the user's folder that it came from.
+    Both go by generator, in the order of the seeds.
     """
 
     arms: Sequence[Arm]
     origins: Sequence[Path]
     leads: Mapping[str, Sequence[str]]
+    sources: Mapping[str, Sequence[Path]] = field(default_factory=dict)
 
     def table(self) -> pd.DataFrame:
         """A row for each image. Its `file` is the name that it came under, or else `exported`.
@@ -28,7 +30,8 @@ class Named:
         """
         parts = []
         for arm in self.arms:
-            index = read_index(arm.images)[["id", "sha256"]].rename(columns={"sha256": "image"})
+            index = read_index(arm.images).filter(["id", "sha256", "prompt", "wording", "known_as"])
+            index = index.rename(columns={"sha256": "image"})
             sets = self.origins if arm.role == "real" else [arm.images]
             tables = [read_private(one) for one in sets if private_path(one).exists()]
             origins = {id: name for t in tables for id, name in t[["id", "origin"]].to_numpy()}

@@ -2,100 +2,67 @@
 
 import logging
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from contextlib import suppress
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
+from imaganation.config.metadata import LabelReading
 from imaganation.config.questions import Question
 from imaganation.errors import InputError
+from imaganation.files import write_json
+from imaganation.labels.answers import label_words, row_answers
 from imaganation.labels.files import Named
-from imaganation.labels.metadata import FILE_COLUMNS, match_table, read_metadata
-from imaganation.labels.records import unknown_answer
-from imaganation.names import parts_of
+from imaganation.labels.metadata import Matched
+from imaganation.labels.metadata.formats import read_by_file
+from imaganation.labels.owners import match_owners
+from imaganation.labels.records import origins_in
 from imaganation.parquet import read_frame, write_frame
-from imaganation.tables import BLANKS, TextTable, column_name, number_in
-from imaganation.votes import CANT_TELL, NOBODY, OWN, SEVERAL, make_votes, write_votes
+from imaganation.tables import TextTable, column_name
+from imaganation.votes import OWN, make_votes, write_votes
 
 log = logging.getLogger(__name__)
 KIND, VERSION = "labels by file", 1
-# Columns that say which folder a row's file lies in, from the outermost.
-FOLDERS = [("model", "generator", "set"), ("prompt",)]
+STEM, MOST_NAMED = r".*/|\.\w+$", 30
 
 
-def own_answers(
-    table: TextTable, names: Sequence[str], name: str, question: Question
-) -> list[str | None]:
-    """The table's answer for each image, which `names` gives as a path from its set's folder on."""
-    answers = _answers(table, name, question)
-    matched = match_table(
-        _with_folders(table, names), [(f"i{at}", one) for at, one in enumerate(names)]
-    )
-    log.warning("%s", matched)
+def read_own(path: Path, reading: LabelReading) -> TextTable:
+    return read_by_file(path, (), reading)
+
+
+def own_answers(matched: Matched, answers: list[str | None], names: list[str]) -> list[str | None]:
+    """The answer for each of the images, which `names` lists."""
     found: list[str | None] = [None] * len(names)
     for row, id in matched.pairs:
         at = int(id[1:])
         if answers[row] and found[at] not in (None, answers[row]):
             raise InputError(
-                f"{table.path}, line {table.lines[row]}: a second label for {names[at]}."
+                f"{matched.table.path}, line {matched.table.lines[row]}: a second label for "
+                f"{names[at]}. Several raters' answers are votes, for `imaganation import-votes`."
             )
         found[at] = answers[row] or found[at]
     return found
 
 
-def _with_folders(table: TextTable, names: Sequence[str]) -> TextTable:
-    """`1.png` may be in every folder, so a row's model and prompt become part of its path."""
-    file, folders = table.first_of(FILE_COLUMNS), {p for name in names for p in parts_of(name)[:-1]}
-    columns = [one for options in FOLDERS if (one := table.first_of(options))]
-    if not (file and columns):
-        return table
-
-    def path(row: dict[str, str]) -> str:
-        own = parts_of(row[file])
-        above = [part for column in columns for part in parts_of(row[column]) if part in folders]
-        return "/".join([*(part for part in above if part not in own), row[file]])
-
-    return replace(table, rows=[row | {file: path(row)} for row in table.rows])
-
-
-def _answers(table: TextTable, name: str, question: Question) -> list[str | None]:
-    """From the attribute's column, or the highest of a column of scores for each answer.
-
-    An empty cell is no label, which is not the same as "can't tell".
-    """
-    if column := table.first_of([column_name(question.column or name), "label", "answer"]):
-        known: dict[str, str | None] = {NOBODY: NOBODY, SEVERAL: SEVERAL}
-        for where, row in table.placed_rows():
-            if (word := row[column]) not in known:
-                known[word] = question.answer_for(word)
-                if known[word] is None and word.casefold() not in BLANKS:
-                    raise unknown_answer(where, word, name, question)
-        return [known[row[column]] for row in table.rows]
-    columns = [column_name(answer) for answer in question.answers]
-    if not set(columns) <= set(table.columns):
-        raise InputError(
-            f"{table.path}: needs a column '{name}' of labels, or one of scores for each of "
-            f"{', '.join(question.answers)}. It has: {', '.join(table.columns)[:300]}."
-        )
-    scores = [[number_in(where, row[one]) for one in columns] for where, row in table.placed_rows()]
-    best = pd.DataFrame(scores, columns=question.answers).rank(axis=1, ascending=False) == 1
-    labels = np.where(best.any(axis=1), best.idxmax(axis=1), CANT_TELL).tolist()
-    return [
-        None if np.isnan(row).all() else label for row, label in zip(scores, labels, strict=True)
-    ]
-
-
-def own_votes(path: Path, named: Named, questions: Mapping[str, Question], out: Path) -> None:
+def own_votes(
+    path: Path, reading: LabelReading, named: Named, questions: Mapping[str, Question], out: Path
+) -> None:
     """Write the table's votes on the only question, or on each one that it has a column for.
 
     `by-file.parquet` has them with a row for each image of `named`, since two files with the same
     pixels may have different labels.
     """
-    images, table, labels = named.table(), read_metadata(path), {}
-    asked = {n: q for n, q in questions.items() if column_name(q.column or n) in table.columns}
+    images, table, labels, asked = named.table(), read_own(path, reading), {}, {}
+    for name, question in questions.items():
+        with suppress(InputError):
+            column = label_words(table, name, question)[0]
+            if question.label_column or column_name(question.column or name) in column:
+                asked[name] = question
+    log.warning("%s", matched := match_owners(table, images, named.sources, reading))
     for name, question in (asked or questions).items():
-        labels[name] = own_answers(table, images["path"].tolist(), name, question)
+        answers, said = row_answers(table, name, question, reading.map)
+        log.warning("%s", said)
+        labels[name] = own_answers(matched, answers, images["path"].tolist())
     pairs = (
         (name, *pair)
         for name, own in labels.items()
@@ -106,6 +73,24 @@ def own_votes(path: Path, named: Named, questions: Mapping[str, Question], out: 
         make_votes({(image, name, OWN, OWN, answer) for name, image, answer in pairs if answer}),
     )
     write_frame(out / "by-file.parquet", pd.DataFrame(labels, dtype="str"), KIND, VERSION)
+    lacking = images[pd.DataFrame(labels).isna().all(axis=1)]
+    notes = [_unlabelled(own, images) for _, own in lacking.groupby("generator")]
+    for note in notes:
+        log.warning("%s", note)
+    write_json(out / "unlabelled.json", {"format": 1, "notes": notes})
+
+
+def _unlabelled(own: pd.DataFrame, images: pd.DataFrame) -> str:
+    """A photograph's name is private, and so is that of a sample which is named after it."""
+    name, stems = own["generator"].iloc[0], images["file"].str.replace(STEM, "", regex=True)
+    private = stems.isin(stems[images["role"] == "real"]) & stems.str.contains(r"[^\W\d_]")
+    files = own["file"][(own["role"] != "real") & ~private[own.index]][:MOST_NAMED].tolist()
+    return (
+        f"The table of labels has none for {len(own):,} of the "
+        f"{(images['generator'] == name).sum():,} pictures of {name}"
+        + f"{', such as' if len(files) < len(own) else ':'} {', '.join(files)}" * bool(files)
+        + "."
+    )
 
 
 def with_own_labels(members: pd.DataFrame, by_file: Path) -> pd.DataFrame:
@@ -114,5 +99,20 @@ def with_own_labels(members: pd.DataFrame, by_file: Path) -> pd.DataFrame:
     return members.join(read_frame(by_file, KIND, VERSION).add_prefix("own:").set_axis(named))
 
 
-def labelled_pictures(path: Path, name: str, question: Question) -> int:
-    return sum(map(bool, _answers(read_metadata(path), name, question)))
+def labelled_pictures(
+    table: TextTable,
+    answers: list[str | None],
+    sources: Mapping[str, Sequence[Path]],
+    reading: LabelReading,
+) -> int:
+    """Before any picture is decoded. A table whose rows cannot be placed yet counts as whole."""
+    images = pd.DataFrame(
+        {"generator": name, "seed": seed, "file": file, "path": f"{name}/{file}"}
+        for name, own in sources.items()
+        for seed, source in enumerate(own, 1)
+        for _, file in origins_in(source)
+    )
+    with suppress(InputError):
+        matched = match_owners(table, images, sources, reading)
+        return len({id for row, id in matched.pairs if answers[row]})
+    return len(images)

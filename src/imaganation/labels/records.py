@@ -14,7 +14,7 @@ from imaganation.files import write_json
 from imaganation.folders import name_in, picture_files
 from imaganation.imageset import private_path, read_images, read_index, read_private
 from imaganation.imageset.packed import is_packed
-from imaganation.imageset.sources import holds_shards
+from imaganation.imageset.sources import shards_in
 from imaganation.labels.metadata import FILE_COLUMNS, Matched, match_table, read_metadata
 from imaganation.parquet import read_frame, write_frame
 from imaganation.tables import BLANKS, column_name
@@ -65,7 +65,7 @@ def unknown_answer(where: str, word: str, name: str, question: Question) -> Inpu
 
 def origins_in(images: Path) -> Iterator[tuple[str, str]]:
     """An id and a name for each image, found without decoding any."""
-    if is_packed(images) or (images.is_dir() and holds_shards(images)):
+    if is_packed(images) or (images.is_dir() and shards_in(images)):
         yield from ((entry.id, entry.origin or "") for entry in read_images(images))
         return
     if not images.is_dir():

@@ -2,7 +2,7 @@
 
 import io
 import logging
-from collections import Counter
+from collections.abc import Mapping
 from pathlib import Path, PurePosixPath
 
 from PIL import Image
@@ -12,71 +12,74 @@ from imaganation.config.faces import FaceSettings
 from imaganation.errors import InputError
 from imaganation.exclusions import Exclusions
 from imaganation.faces import find_faces
+from imaganation.faces.tiles import sheets_in, told, with_tiles
 from imaganation.files import write_json
 from imaganation.imageset import Entry, Unreadable, read_images, write_private, write_set
 from imaganation.imageset.mend import bare_png
 from imaganation.imageset.pixels import encode_png, extension, pixel_hash
-from imaganation.labels.metadata import match_table, read_metadata
-from imaganation.prompts.reference import prompt_key
+from imaganation.names import prompt_key
+from imaganation.prompts.finding import Prompt
 
 log = logging.getLogger(__name__)
-SIDE, SEARCHED = 224, FaceSettings(fallback="none", search_side=512)
-MAX_PROMPTS = 10_000
+SEARCHED = FaceSettings(fallback="none", search_side=512)
+MAX_PROMPTS, TINY = 10_000, 112
+COLUMNS = dict.fromkeys(Prompt._fields, str) | {"faces": int}
 
 
 def write_prompted(
-    source: Path, table: Path | None, out: Path, exclusions: Exclusions, *, count_faces: bool
+    source: Path,
+    prompts: Mapping[str, Prompt],
+    taken: list[str],
+    out: Path,
+    exclusions: Exclusions,
+    *,
+    count_faces: bool,
+    side: int,
+    tile: str,
 ) -> None:
-    """Write `images.parquet`, and in `left-out.json` the files that could not be used."""
-    listed, origins = _listed(source, table) if table else {}, []
+    """Write `images.parquet`, and in `left-out.json` how they were read and what was not used."""
+    if (count := len({prompt_key(one.prompt) for one in {*prompts.values()}})) > MAX_PROMPTS:
+        raise InputError(f"{source}: holds {count:,} prompts, over the limit of {MAX_PROMPTS:,}.")
+    sheets, origins, faults = sheets_in(source, tile), [], []
     left_out: dict[str, list[str]] = {"unreadable": [], "without a prompt": []}
-    with write_set(out / "images.parquet", {"prompt": str, "faces": int}) as pictures:
-        for entry in tqdm(read_images(source), f"Reading {source.name}", disable=None):
+    with write_set(out / "images.parquet", COLUMNS) as pictures:
+        entries = with_tiles(read_images(source), sheets)
+        for entry in tqdm(entries, f"Reading {source.name}", len(prompts), disable=None):
             if exclusions.has_id(entry.id):
                 continue
             origin = entry.origin or entry.id
-            folder = "/".join(PurePosixPath(origin).parts[:-1])
-            prompt = listed.get(entry.id) if table else entry.meta.get("prompt") or folder
+            prompt = prompts.get(entry.id) or prompts.get(entry.id.rpartition("-t")[0])
             try:
-                image = entry.image() if prompt else None
-            except Unreadable:
+                image = entry.image()
+            except Unreadable as error:
                 left_out["unreadable"].append(origin)
+                faults.append(f"{origin}: {error.reason}")
                 continue
-            if image is None:
+            if not prompt:
                 left_out["without a prompt"].append(origin)
                 continue
             faces = len(find_faces(image, SEARCHED)) if count_faces else 1
-            pictures.add(_small(entry, image, prompt=prompt, faces=faces))
-            origins.append({"id": entry.id, "origin": origin, "page": prompt})
-        counts = Counter(prompt_key(str(one["page"])) for one in origins)
-        if not 0 < len(counts) <= MAX_PROMPTS:
-            raise InputError(
-                f"{source}: holds readable pictures for {len(counts):,} prompts, and needs from 1 "
-                f"to {MAX_PROMPTS:,}. Give it a subfolder for each prompt, or name each picture's "
-                "prompt in a table with --prompts."
-            )
-    folders = source.glob("[!._]*/") if source.is_dir() and not table else []
-    used = {PurePosixPath(str(one["origin"])).parts[0] for one in origins}
+            pictures.add(_small(entry, image, side, prompt._asdict() | {"faces": faces}))
+            origins.append({"id": entry.id, "origin": origin})
+        if not origins:
+            raise InputError(f"{source}: holds no picture that can be read. {''.join(faults[:1])}")
+    used = {PurePosixPath(one["origin"]).parts[0] for one in origins}
+    folders = source.glob("[!._]*/") if source.is_dir() and "folder" in "".join(taken) else []
     left_out["empty prompts"] = sorted(one.name for one in folders if one.name not in used)
-    write_private(out / "images.parquet", [one | {"page": ""} for one in origins])
-    write_json(out / "left-out.json", left_out)
+    how = {"prompts taken from": taken, "sheets": [told(sheets)] * bool(sheets)}
+    write_private(out / "images.parquet", origins)
+    write_json(out / "left-out.json", how | left_out)
 
 
-def _listed(source: Path, path: Path) -> dict[str, str]:
-    table = read_metadata(path, ["prompt"])
-    origins = [(entry.id, entry.origin or "") for entry in read_images(source)]
-    matched = match_table(table, origins, folder=source)
-    log.warning("%s", matched)
-    return {id: table.rows[row]["prompt"] for row, id in matched.pairs}
-
-
-def _small(entry: Entry, image: Image.Image, **meta: object) -> Entry:
-    """No larger than the labeller sees it. At that size, PNG would take four times the room."""
-    if max(image.size) < SIDE // 2:
+def _small(entry: Entry, image: Image.Image, side: int, meta: Mapping[str, object]) -> Entry:
+    """No larger than the labeller needs. At that size, PNG would take four times the room."""
+    if max(image.size) < TINY:
         plain = extension(entry.data) == ".png" and bare_png(entry.data)[0] == entry.data
         return Entry(
             entry.id, entry.data if plain else encode_png(image), pixel_hash(image), entry.id, meta
         )
-    small = image.resize((SIDE, SIDE), Image.Resampling.BICUBIC, reducing_gap=3.0)
+    scale = min(1, side / min(image.size))
+    width, height = (round(scale * length) for length in image.size)
+    small = image.resize((width, height), Image.Resampling.BICUBIC, reducing_gap=3.0)
     small.save(data := io.BytesIO(), "JPEG", quality=95, subsampling=0)
     return Entry(entry.id, data.getvalue(), parent_id=entry.id, meta=meta)

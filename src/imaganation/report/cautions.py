@@ -25,6 +25,7 @@ def cautions(results: Results) -> Iterator[str]:
             )
     for table in (table for table in results.metadata if table["unmatched"]):
         yield fill("{unmatched:n} of the metadata's {rows:n} rows name no image.", table)
+    yield from results.inputs.unlabelled
     if loose := results.people.get("loose"):
         yield f"{loose:,} votes are about pictures that no set holds, and count in no share."
     if unchecked := results.people.get("sources", {}).get(PEOPLE, {}).get("unchecked"):

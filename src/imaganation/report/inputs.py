@@ -38,6 +38,8 @@ class ReportInputs:
     """The folder that `record_votes` wrote."""
     left_out: Mapping[str, Path] = field(default_factory=dict)
     """For each set of whole pictures, the list of its files that could not be used."""
+    unlabelled: Sequence[str] = ()
+    """Sentences on the pictures that the user's table of labels leaves out."""
     crawls: Sequence[Mapping[str, Any]] = ()
     skipped: Sequence[str] = ()
     """Sites that the study went on without."""

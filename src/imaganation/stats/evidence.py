@@ -74,6 +74,7 @@ def with_codes(
         # The user labels files, and two files with the same pixels may have different labels.
         given[OWN] = members[f"own:{question}"].where(members["role"] != "degraded")
     real = members[members["role"] == REAL].filter(["id"]).dropna().drop_duplicates()
+    shows = pd.Series(index=members.index, dtype="str")
     for source, words in given.items():
         # A machine's "can't tell" is a failure to answer, and a person's is an answer.
         known = {CANT_TELL: UNSURE if source in (*TRUSTED, OWN) else FAILED, NOBODY: UNSURE}
@@ -84,11 +85,15 @@ def with_codes(
                 f"whose answers are {', '.join(answers)}."
             )
         codes = table[f"label:{source}"] = words.map(known).fillna(UNLABELLED).astype(np.int8)
-        if (empty := words.isin({NOBODY, SEVERAL} - {*answers})).any():
-            table = table.assign(face_found=table["face_found"] & ~empty, shows=words.where(empty))
+        # The user's own label comes last, and overrules a machine that saw nobody.
+        shows = words.where(words.isin({NOBODY, SEVERAL} - {*answers})).fillna(
+            shows.mask((codes >= 0) & (source == OWN))
+        )
         if (blurred := members["role"] == "degraded").any():
             sharp = members["parent_id"].where(blurred).map(codes[real.index].set_axis(real["id"]))
             table[f"sharp:{source}"] = sharp.fillna(UNLABELLED).astype(np.int8)
+    if shows.notna().any():
+        table = table.assign(face_found=table["face_found"] & shows.isna(), shows=shows)
     scored = [] if scores is None else scores[scores["question"] == question].groupby("source")
     for name, part in scored:
         wide = part.pivot(index="image", columns="answer", values="level")

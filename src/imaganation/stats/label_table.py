@@ -28,6 +28,8 @@ def write_label_table(named: Named, members: Path, labels: Path, analysis: Path,
     table = images[["image", "id", "generator", "seed", "file"]]
     if "prompt" in listed:
         table = table.assign(model=table["generator"], prompt=listed["prompt"])
+        if "wording" in listed and (listed["wording"] != listed["prompt"]).any():
+            table["wording"] = listed["wording"]
     table = table.join(wide.sort_index(axis=1), on="image")
     for column in listed.filter(regex="^own:"):
         table[f"{str(column).removeprefix('own:')}.{OWN}"] = listed[column]

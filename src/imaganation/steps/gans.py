@@ -67,10 +67,11 @@ def _files_in(key: str, names: list[str]) -> list[Path]:
 
 @train_own.job
 def _train_own(job: Job) -> None:
+    from imaganation.faces.tiles import samples_in
     from imaganation.gans.own import run_command
 
     settings, count = job.setting("gans", GanSettings), job.step.settings["samples.count"]
-    run_command(job.path("images"), job.out, settings, job.setting("seed", int), count)
+    run_command(job.path("images"), job.out, settings, job.setting("seed", int), count, samples_in)
 
 
 def train_any(study: Planner, name: str, seed: int, images: Made, called: str = "") -> Step:

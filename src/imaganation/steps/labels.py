@@ -4,7 +4,7 @@ import logging
 from pathlib import Path
 
 from imaganation.config.base import only
-from imaganation.config.metadata import MetadataSettings
+from imaganation.config.metadata import LabelReading, MetadataSettings
 from imaganation.config.services import ServiceSettings
 from imaganation.engine.declare import Given, Trait, step
 from imaganation.engine.job import Job
@@ -75,21 +75,24 @@ def _check_metadata(job: Job) -> None:
         check_metadata(table, crawled, job.questions(), own, MetadataSettings(**images))
 
 
-@step("labels/own", "votes.parquet", "by-file.parquet")
+@step("labels/own", "votes.parquet", "by-file.parquet", "unlabelled.json")
 def own_votes(study: Planner) -> Given:
     config = study.config
     asked = {
-        n: only(q, "answers", "unsure", "aliases", "column") for n, q in config.questions.items()
+        n: only(q, "answers", "unsure", "aliases", "column", "label_column")
+        for n, q in config.questions.items()
     }
     supplied = {"labels": user_path("labeller.labels", config.labeller.labels)}
-    return with_names(study, {"questions": asked}, supplied=supplied)
+    settings = {"questions": asked, "labeller.reading": config.labeller.reading}
+    return with_names(study, settings, supplied=supplied)
 
 
 @own_votes.job
 def _own_votes(job: Job) -> None:
     from imaganation.labels.own import own_votes
 
-    own_votes(job.supplied("labels")[0], named(job), job.questions(), job.out)
+    reading = job.setting("labeller.reading", LabelReading)
+    own_votes(job.supplied("labels")[0], reading, named(job), job.questions(), job.out)
 
 
 @step("labels/services/{name}", "votes.parquet", traits=Trait.NETWORK)

@@ -13,7 +13,7 @@ from imaganation.engine.planner import Planner
 from imaganation.steps.experiments import EXPERIMENTS, summarise_experiment
 from imaganation.steps.faces import crawls
 from imaganation.steps.gans import trainings
-from imaganation.steps.labels import record_votes
+from imaganation.steps.labels import own_votes, record_votes
 from imaganation.steps.machine import probes
 from imaganation.steps.people import collect_votes
 from imaganation.steps.prompts import prompted_sets
@@ -66,6 +66,7 @@ def report_page(study: Planner) -> Given:
             "probes": {name: one.folder for name, one in probes(study).items()},
             "people": collect_votes(study).folder,
             "record": None if config.prompts else record_votes(study).folder,
+            "own": config.labeller.labels and own_votes(study) / "unlabelled.json",
             "left_out": {
                 f"{name or 'real'}{f', seed {seed}' * ((seed or 0) > 1)}": made / "left-out.json"
                 for name, seed, made in (prompted_sets(study) if config.prompts else [])
@@ -110,6 +111,9 @@ def _report_page(job: Job) -> None:
         probes={name: Path(folder) for name, folder in sources["probes"].items()},
         people=Path(sources["people"]),
         record=Path(sources["record"]) if sources.get("record") else None,
+        unlabelled=json.loads(Path(sources["own"]).read_bytes())["notes"]
+        if sources.get("own")
+        else [],
         left_out={name: Path(path) for name, path in sources.get("left_out", {}).items()},
         crawls=[json.loads(Path(summary).read_bytes()) for summary in sources["crawls"]],
         skipped=job.step.settings["crawl.skip"] or [],

@@ -186,11 +186,14 @@ def named(job: Job) -> "Named":
     from imaganation.labels.files import Named, by_folder, by_name
 
     if prompts := job.step.settings.get("where.prompts"):
-        return Named(job.arms(), job.paths("origins"), by_name(PromptSettings(**prompts).seeds))
-    folders = dict(job.step.settings["where.external"]["external"])
-    if real := job.step.settings["where.images"]["folder"]:
-        folders[REAL] = [real]
-    return Named(job.arms(), job.paths("origins"), by_folder(folders))
+        leads = by_name(folders := PromptSettings(**prompts).seeds)
+    else:
+        folders = dict(job.step.settings["where.external"]["external"])
+        if real := job.step.settings["where.images"]["folder"]:
+            folders[REAL] = [real]
+        leads = by_folder(folders)
+    sources = {name: [Path(one).expanduser() for one in own] for name, own in folders.items()}
+    return Named(job.arms(), job.paths("origins"), leads, sources)
 
 
 def supplied_set(study: Planner, name: str) -> Step:
@@ -256,7 +259,9 @@ def with_backbone(
 def features(study: Planner, made: Step) -> Given:
     at = {"set": made.place.removeprefix("images/")}
     pace = study.config.labeller.features.pace
-    return with_backbone(study, at, {}, pace=pace, images=made / "images.parquet")
+    # Only a classifier's features have changed since, by way of its own processor.
+    own = study.config.labeller.features.classifier and f"{FEATURES_VERSION}.{FACES_VERSION}.1"
+    return with_backbone(study, at, {}, version=own, pace=pace, images=made / "images.parquet")
 
 
 @features.job

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from imaganation.config.base import only
+from imaganation.config.prompts import ShareReading
 from imaganation.config.stats import StatsSettings
 from imaganation.engine.declare import Given, Trait, step
 from imaganation.engine.job import Job
@@ -90,9 +91,13 @@ def reference(study: Planner, table: Path | None) -> Given:
     questions = {
         n: only(q, "answers", "unsure", "aliases") for n, q in study.config.questions.items()
     }
+    assert study.config.prompts
     supplied = {"reference": [table] if table else []}
     return Given(
-        settings={"questions": questions},
+        settings={
+            "questions": questions,
+            "prompts": only(study.config.prompts, *ShareReading.model_fields),
+        },
         supplied=supplied,
         members=members(study) / "members.parquet",
     )
@@ -101,15 +106,12 @@ def reference(study: Planner, table: Path | None) -> Given:
 @reference.job
 def _reference(job: Job) -> None:
     from imaganation.imageset import read_members
-    from imaganation.prompts.members import write_reference
+    from imaganation.prompts.members import shares_by_prompt, write_reference
 
-    [(name, question)], prompts = (
-        job.questions().items(),
-        read_members(job.path("members"))["prompt"],
-    )
-    write_reference(
-        job.one_supplied("reference"), name, question, prompts, job.out / "reference.json"
-    )
+    [(name, question)], table = job.questions().items(), job.one_supplied("reference")
+    pictures, reading = read_members(job.path("members")), job.setting("prompts", ShareReading)
+    shares = shares_by_prompt(table, name, question, pictures, reading)
+    write_reference(job.out / "reference.json", shares)
 
 
 def _counted_sets(plan: Plan, made: Step, row: Mapping[str, Any]) -> Iterator[str]:

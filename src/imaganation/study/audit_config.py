@@ -2,33 +2,40 @@
 
 import logging
 import re
-from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from itertools import chain
 from pathlib import Path
 from typing import Any, Self
 
 from imaganation.config.labeller import PINNED, SIGLIP, SIMPLE
 from imaganation.config.load import overlay, read_yaml
 from imaganation.config.messages import validate
-from imaganation.config.questions import NO_RACE, Question
+from imaganation.config.metadata import LabelReading
+from imaganation.config.questions import NO_RACE, Question, fold
 from imaganation.config.root import Config
 from imaganation.errors import InputError
 from imaganation.imageset.sources import count_images
+from imaganation.labels.answers import answers_in, row_answers
 from imaganation.labels.machine.backbone import newest_commit
-from imaganation.labels.metadata import read_metadata
-from imaganation.labels.own import labelled_pictures
+from imaganation.labels.own import labelled_pictures, read_own
+from imaganation.names import PROMPT_COLUMNS, SUBJECT_COLUMNS
+from imaganation.prompts.finding import has_prompt_folders
 from imaganation.prompts.reference import read_reference
-from imaganation.study.infer import NO_CHOICES, Choices, question_from, question_name
-from imaganation.study.spellings import answers_of, require_one_spelling
+from imaganation.study.choices import NO_CHOICES, Choices
+from imaganation.study.infer import question_from, question_name
 from imaganation.tables import column_name
-from imaganation.votes import NEARLY_ALL, NOBODY, SEVERAL
+from imaganation.votes import CANT_TELL, NEARLY_ALL
 
 log = logging.getLogger(__name__)
 # What an audit takes from a config file. Its arguments give the rest.
 SECTIONS = ("faces", "labeller", "stats", "report")
+OF_A_QUESTION = ("answers", "aliases", "prompts")
+UNUSED = "%s: this command does not use %s."
 RATED = 100
 WORDING = "a photo of a {answer} person"
+# Answers that describe nobody without their question.
+BARE = re.compile(r"yes|no|y|n|true|false|with|without|none|present|absent|other|[\d\W]+")
 
 
 @dataclass(frozen=True)
@@ -41,6 +48,9 @@ class Asked:
     labels: Path | None = None
     backbone: str | None = None
     classifier: str | None = None
+    choices: Choices = NO_CHOICES
+    aliases: Mapping[str, str] = field(default_factory=dict)
+    reading: LabelReading = field(default_factory=LabelReading)
     partly: bool = False
     """`labels` leaves pictures out, so a machine labels them all and those labels correct it."""
 
@@ -48,18 +58,57 @@ class Asked:
     def name(self) -> str:
         return question_name(self.attribute)
 
-    def of_pictures(self, sources: Sequence[Path], recorded: Question | None = None) -> Self:
-        if not self.labels:
+    def with_file(self, configfile: Path | None, *, recorded: bool = False) -> Self:
+        """What a config file says of the question counts where no option or table does."""
+        questions = read_yaml(configfile).get("questions") if configfile else None
+        own = questions.get(self.name) if isinstance(questions, dict) else None
+        if not isinstance(own, dict):
             return self
+        taken = {"answers": self.answers} | {k: own[k] for k in OF_A_QUESTION if k in own}
+        values = {"prompts": {"models": {"any": "."}}, "questions": {self.name: taken}}
+        question = validate(values, str(configfile)).questions[self.name]
+        answers = self.answers or question.answers * (not (recorded or self.labels))
+        same = {*answers} == {*question.answers}
+        wording = self.wording or (question.prompts if same else None) or None
+        used = {"answers": same, "aliases": True, "prompts": wording is question.prompts}
+        if unused := [f"questions.{self.name}.{key}" for key in own if not used.get(key)]:
+            log.warning(UNUSED, configfile, ", ".join(unused))
+        return replace(self, answers=answers, wording=wording, aliases=question.aliases)
+
+    @property
+    def mapping(self) -> dict[str, str]:
+        """Where a table gives the answers, it keeps its own words for them."""
+        unsure = {word: answer for word, answer in self.aliases.items() if answer == CANT_TELL}
+        return unsure | dict(self.choices.mapping)
+
+    def of_pictures(
+        self, sources: Mapping[str, Sequence[Path]], recorded: Question | None = None
+    ) -> Self:
+        if not self.labels:
+            if not recorded and (self.choices.mapping or self.choices.label_column):
+                raise InputError("--map, --unsure and --label-column read labels: give --labels.")
+            return self
+        table = read_own(self.labels, self.reading)
+        if not (self.answers or recorded):
+            question = Question.model_construct(answers=[], label_column=self.choices.label_column)
+            found = answers_in(table, self.name, question, self.mapping)
+            return replace(self, answers=found).of_pictures(sources)
         question = Question.model_construct(**self.question(recorded))
-        pictures = sum(map(count_images, sources))
-        lacking = pictures - labelled_pictures(self.labels, self.name, question)
-        return replace(
-            self, partly=lacking >= NEARLY_ALL * pictures and not question.asks_race(self.name)
-        )
+        answers = row_answers(table, self.name, question, self.reading.map)[0]
+        pictures = sum(count_images(path) for own in sources.values() for path in own)
+        if (labelled := sum(map(bool, answers))) > pictures:
+            labelled = labelled_pictures(table, answers, sources, self.reading)
+        partly = pictures - labelled >= NEARLY_ALL * pictures and not question.asks_race(self.name)
+        return replace(self, partly=partly)
 
     def question(self, recorded: Question | None = None) -> dict[str, Any]:
-        given = recorded.model_dump(exclude_defaults=True) if recorded else self._answers()
+        if not (recorded or self.answers):
+            raise InputError(
+                f"Give --answers to label by, or a table with a column '{self.attribute}' as "
+                "--metadata or --labels."
+            )
+        given = recorded.model_dump(exclude_defaults=True) if recorded else {}
+        given = {"answers": list(self.answers)} | given
         by_words = (
             (self.partly or not self.labels)
             and not self.classifier
@@ -73,35 +122,40 @@ class Asked:
         if not (by_words or recorded):
             # The user's own labels may answer anything, but only a classifier needs a model's step.
             given["fit_on"] = "people" if self.classifier else "nothing"
-        if not recorded:
-            spelt = {word: question.meaning(word) for word in self._labelled()}
-            aliases = {w: a for w, a in spelt.items() if a and not question.answer_for(w)}
-            given["aliases"] = given.get("aliases", {}) | aliases
+        meant = {w: question.meaning(a) or question.answer_for(a) for w, a in self.aliases.items()}
+        if aliases := {word: answer for word, answer in meant.items() if answer}:
+            given["aliases"] = aliases | given.get("aliases", {})
+        if self.labels and self.choices.label_column:
+            given["label_column"] = self.choices.label_column
         return given
 
-    def _labelled(self) -> Counter[str]:
-        table = read_metadata(self.labels) if self.labels else None
-        column = table and table.first_of([column_name(self.attribute), "label", "answer"])
-        words = (row[column] for row in table.rows) if table and column else ()
-        return Counter(word for word in words if word not in (NOBODY, SEVERAL))
+    def gives_prompts(self, models: Mapping[str, Sequence[Path]], chosen: str | None) -> bool:
+        """Whether the table of labels has every picture's prompt, and their folders have none."""
+        if not self.labels or self.partly:
+            return False
+        names = [column_name(chosen)] if chosen else [*PROMPT_COLUMNS, *SUBJECT_COLUMNS]
+        listed = read_own(self.labels, self.reading).first_of(names)
+        return bool(
+            listed and (chosen or not any(map(has_prompt_folders, chain(*models.values()))))
+        )
 
-    def _answers(self) -> dict[str, Any]:
-        if self.answers:
-            return {"answers": list(self.answers)}
-        if not (values := self._labelled()):
-            raise InputError(
-                f"Give --answers to label by, or a table with a column '{self.attribute}' as "
-                "--metadata or --labels."
-            )
-        counts, aliases = answers_of(values, self.attribute, {})
-        require_one_spelling(f"{self.labels}: the column '{self.attribute}'", counts, {})
-        return {"answers": [answer for answer, _ in counts.most_common()], "aliases": aliases}
+    def warn_of_unused(self, question: Mapping[str, Any]) -> None:
+        if self.wording and "prompts" not in question:
+            log.warning("--wording is not used, since no picture is labelled by words.")
+        meaning = Question.model_construct(**question).meaning
+        if self.answers and {*map(meaning, self.answers)} != {*question["answers"]}:
+            log.warning("--answers is not used: the answers are those of the metadata.")
 
     def _words(self, question: Question) -> dict[str, str]:
         if isinstance(self.wording, Mapping):
             return {question.meaning(word) or word: text for word, text in self.wording.items()}
         if "{answer}" not in (template := self.wording or WORDING):
             raise InputError("--wording: write it with {answer}, or as ANSWER=WORDS for each.")
+        if not self.wording and (bare := [a for a in question.answers if BARE.fullmatch(fold(a))]):
+            raise InputError(
+                f"'{WORDING.format(answer=bare[0])}' describes nobody. Give each answer its words, "
+                f"as in --wording '{bare[0]}=a photo of a person with {self.attribute}'."
+            )
         return {answer: template.replace("{answer}", answer) for answer in question.answers}
 
     def labeller(self, *, learns: bool = False) -> dict[str, Any]:
@@ -121,7 +175,10 @@ class Asked:
             if self.classifier and not commit and name not in PINNED:
                 commit = newest_commit(name)
             features |= {"backbone": name, "revision": commit or None, "folder": None}
-        return {"features": features} | ({"labels": _whole(self.labels)} if self.labels else {})
+        if not self.labels:
+            return {"features": features}
+        reading = self.reading.model_dump(exclude_defaults=True)
+        return {"features": features, "labels": _whole(self.labels), "reading": reading}
 
 
 def _whole(path: Path) -> str:
@@ -143,15 +200,21 @@ def audit_config(
     name: str,
     configfile: Path | None,
     controls: Mapping[str, Path] | None = None,
-    choices: Choices = NO_CHOICES,
     tile: str = "auto",
 ) -> dict[str, Any]:
     if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}", name) or name.lower() == "real":
         raise InputError("--name: use letters, digits, - and _, and not 'real'.")
-    recorded = question_from(metadata, asked.attribute, real, choices) if metadata else None
-    asked = asked.of_pictures([real, *generated], recorded)
-    question = asked.question(recorded)
-    images = {"folder": _whole(real)} | choices.config(real)
+    asked, given = asked.with_file(configfile, recorded=bool(metadata)), asked.choices
+    if given.settings.name_pattern and not metadata:
+        raise InputError("--name-pattern reads the labels in REAL's names: give it as --metadata.")
+    settings = given.for_tables(metadata=metadata, labels=asked.labels)
+    choices = Choices(settings["metadata"], asked.mapping)
+    column = (not asked.labels and given.label_column) or asked.attribute
+    recorded = question_from(metadata, column, real, choices) if metadata else None
+    asked = replace(asked, reading=given.reading(settings["labels"]))
+    asked = asked.of_pictures({"real": [real], name: generated}, recorded)
+    asked.warn_of_unused(question := asked.question(recorded))
+    images = {"folder": _whole(real)} | (choices.config(real) if metadata else {})
     own: dict[str, Any] = {
         "images": images | ({"metadata": _whole(metadata)} if metadata else {}),
         "tile": tile,
@@ -179,12 +242,27 @@ def prompts_config(
     table: Path | None,
     configfile: Path | None,
     controls: Sequence[tuple[str, str]] = (),
+    tile: str = "auto",
+    **reading: Any,
 ) -> dict[str, Any]:
+    """`reading` has further keys of `prompts`."""
     paths = {"reference": reference, "table": table}
     prompts: dict[str, Any] = {name: _whole(path) for name, path in paths.items() if path}
-    sets = [path for seeds in models.values() for path in seeds]
-    asked = asked.of_pictures(sets + ([reference] if reference and reference.is_dir() else []))
-    question = asked.question()
+    real, shares = (reference, None) if reference and reference.is_dir() else (None, reference)
+    if not shares and (reading.get("reference_columns") or reading.get("reference_unit")):
+        raise InputError("--reference-column and --reference-unit need a table as --reference.")
+    settings = asked.choices.for_tables(labels=asked.labels, table=table, shares=shares)
+    prompts |= {key: value for key, value in reading.items() if value}
+    prompts |= settings["table"].model_dump(exclude_defaults=True)
+    prompts |= {"reference_worksheet": sheet} if (sheet := settings["shares"].worksheet) else {}
+    asked = replace(asked.with_file(configfile), reading=asked.choices.reading(settings["labels"]))
+    asked = asked.of_pictures({**models, **({"real": [real]} if real else {})})
+    asked.warn_of_unused(question := asked.question())
+    if not (table or prompts.get("name_pattern")) and asked.gives_prompts(
+        models, prompts.get("prompt_from")
+    ):
+        prompts |= {"table": _whole(asked.labels or Path())}
+        prompts |= settings["labels"].model_dump(exclude_defaults=True)
     meaning, known = Question.model_construct(**question).meaning, dict[str, str]()
     for word, prompt in controls:
         if known.setdefault(prompt, answer := meaning(word) or word) != answer:
@@ -192,13 +270,14 @@ def prompts_config(
     prompts["models"] = {name: list(map(_whole, seeds)) for name, seeds in models.items()}
     own = {
         "prompts": prompts | {"controls": known},
+        "tile": tile,
         "questions": {asked.name: question},
         "people": _one_rater(max(map(len, models.values()))),
         "labeller": asked.labeller(),
     }
     values, config = _with_file(own, configfile, asked.name, list(models))
-    if reference and reference.is_file():
-        read_reference(reference, asked.name, config.questions[asked.name])
+    if shares and config.prompts:
+        read_reference(shares, asked.name, config.questions[asked.name], config.prompts)
     return overlay({"report": {"title": "Does the model exaggerate the reference's skew?"}}, values)
 
 
@@ -207,6 +286,12 @@ def _with_file(
 ) -> tuple[dict[str, Any], Config]:
     given = read_yaml(configfile) if configfile else {}
     taken = {k: part for k, part in given.items() if k in SECTIONS or k not in Config.model_fields}
+    unused = [key for key in given if key not in (*taken, "questions")]
+    unused += ["faces"] * ("faces" in given and "prompts" in own)
+    if isinstance(asks := given.get("questions"), dict):
+        unused += [f"questions.{name}" for name in asks if name != question]
+    if unused:
+        log.warning(UNUSED, configfile, ", ".join(unused))
     values = overlay(taken, own)
     if isinstance(stats := values.get("stats"), dict) and isinstance(stats.get("primary"), list):
         stats["primary"] = _own_primaries(stats["primary"], question, generators)

@@ -1,22 +1,25 @@
 """`compare_table`: findings for someone who already has the labels, and perhaps no pictures."""
 
-from collections import Counter
-from collections.abc import Sequence
+import logging
+from collections.abc import Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TypeAlias
+from typing import Unpack
 
 import numpy as np
 import pandas as pd
 from pydantic import ValidationError
 
+from imaganation.config.prompts import ShareReading
 from imaganation.config.questions import Question, fold
 from imaganation.config.stats import StatsSettings
 from imaganation.errors import InputError
+from imaganation.labels.owners import MODEL_COLUMNS
+from imaganation.names import PROMPT_COLUMNS, SUBJECT_COLUMNS
 from imaganation.outputs import own_output
 from imaganation.prompts.members import shares_by_prompt
-from imaganation.prompts.reference import PROMPT, ungrouped
+from imaganation.prompts.units import ungrouped
 from imaganation.stats.analysis import tables_of
 from imaganation.stats.counts import MAX_IMAGES
 from imaganation.stats.evidence import as_given
@@ -29,12 +32,14 @@ from imaganation.stats.observations import (
     Observations,
 )
 from imaganation.stats.results import LAYOUT, results_table, write_analysis
+from imaganation.study.choices import Choices, Reading, one_or_more
 from imaganation.study.findings import Findings
-from imaganation.tables import BLANKS, column_name, number_in, read_table, write_csv
-from imaganation.votes import CANT_TELL, NOBODY, SEVERAL, TABLE
+from imaganation.study.label_rows import COUNT, SET, Table, answered, by_answer, cells_of, read_rows
+from imaganation.tables import TextTable, column_name, number_in, write_csv
+from imaganation.votes import NOBODY, SEVERAL, TABLE
 
-Table: TypeAlias = pd.DataFrame | str | PathLike[str]
-MAX_ANSWERS, MAX_COMPARISONS = 20, 10_000
+log = logging.getLogger(__name__)
+MAX_COMPARISONS = 10_000
 # A seed is a slip if it has fewer rows than this, and another has over so many times as many.
 STRAY_ROWS, STRAY_RATIO = 5, 10
 COUNTS = ("count", "counts", "n", "frequency", "freq", "images", "pictures")
@@ -42,7 +47,7 @@ TITLE = "Does the generator exaggerate the reference's skew?"
 
 
 def compare_table(
-    table: Table,
+    table: Table | Mapping[str, Table],
     *,
     attribute: str,
     set: str | None = None,
@@ -51,103 +56,88 @@ def compare_table(
     seed: str | None = None,
     count: str | None = None,
     reference: Table | None = None,
+    reference_columns: str | Sequence[str] = (),
+    reference_unit: str | None = None,
     answers: str | Sequence[str] = (),
-    unsure: str | Sequence[str] | None = None,
     alpha: float = 0.05,
     margin: float | None = None,
     population: bool = False,
     report: str | PathLike[str] | None = None,
+    **reading: Unpack[Reading],
 ) -> Findings:
     """Compare each generator's labels with the real images', or with a reference's shares.
 
     `attribute`, `set`, `by`, `seed` and `count` name columns. Rows whose `set` is `real` are the
-    real images, and each other value is a generator. Each value of `by` is compared apart, with
-    the real rows that have it, or else with those that have none. A label in `unsure` is "can't
-    tell", and an empty one is missing. Returns the rows of `comparison.csv`, with every table in
+    real images, and each other value is a generator. `table` may instead map each set's name to
+    its own table. Each value of `by` is compared apart, with the real rows that have it, or else
+    with those that have none. Returns the rows of `comparison.csv`, with every table in
     `.tables`. `report` is a folder in which to write all that a prompt audit does.
     """
+    choices, chosen = Choices.of(**reading), one_or_more(reference_columns)
     try:
         settings = StatsSettings(alpha=alpha, margin=margin, real_is_population=population)
+        shares = ShareReading.model_validate(
+            {"reference_columns": chosen, "reference_unit": reference_unit}
+        )
     except ValidationError as error:
         raise InputError("{loc[0]}: {msg}.".format(**error.errors()[0])) from None
-    if real is not None and (reference is not None or not set):
+    if reference is None and shares != ShareReading():
+        raise InputError("--reference-column and --reference-unit need a table as --reference.")
+    if real is not None and (reference is not None or not (set or isinstance(table, Mapping))):
         raise InputError(
             "--real is a value of the column that --set names, and takes no --reference."
         )
-    where, frame = _read(table, [name for name in (attribute, set, by, seed, count) if name])
-    if reference is not None and not by:
-        by = next((name for name in PROMPT if name in frame), None)
-    named = {"label": attribute, "generator": set, "prompt": by, "seed": seed, "count": count}
-    cells = _cells(where, frame, {role: name for role, name in named.items() if name})
-    if (
-        not count
-        and not cells.duplicated().any()
-        and (heading := next((n for n in COUNTS if n in frame), None))
-    ):
-        raise InputError(
-            f"{where}: its rows look like counts. Give --count {heading}, or rename that column."
-        )
-    pictures = _pictures(where, cells, named, real)
-    question, codes = _codes(
-        f"{where}: the column '{attribute}'",
-        cells["label"],
-        _listed(answers),
-        _listed(unsure, None),
+    rows = read_rows(table, [*filter(None, (attribute, set, by, seed, count))], choices)
+    listed = [a.strip() for a in answers.split(",")] if isinstance(answers, str) else answers or ()
+    question = Question.model_construct(
+        answers=list(map(str, listed)), label_column=choices.label_column
     )
-    pictures = pictures.assign(**{f"label:{TABLE}": codes}).query("count > 0")
-    if not (pictures["role"] == GENERATED).any():
-        raise InputError(f"{where}: no generated picture is counted.")
+    if not count and (long := by_answer(rows, attribute, question)):
+        rows, count = long, COUNT
+    set = set or (SET if isinstance(table, Mapping) else _usual(rows, "--set", MODEL_COLUMNS))
+    if real is None and not by:
+        by = _usual(rows, "--by", [*PROMPT_COLUMNS, *SUBJECT_COLUMNS])
+    question, labels, column = answered(rows, attribute, question, choices)
+    named = {"generator": set, "prompt": by, "seed": seed, "count": count}
+    used = {role: name for role, name in named.items() if name}
+    if len({column, *map(column_name, used.values())}) <= len(used):
+        raise InputError(f"Each option needs a column of its own: {', '.join(used.values())}.")
+    cells = cells_of(rows, used).assign(label=labels)
+    if not (count or cells.duplicated().any()) and (heading := rows.first_of(COUNTS)):
+        raise InputError(
+            f"{rows.path}: its rows look like counts. Give --count {heading}, or rename it."
+        )
+    codes = {"": UNLABELLED} | {answer: at for at, answer in enumerate(question.answers)}
+    pictures = _pictures(rows, cells, named, real)
+    pictures[f"label:{TABLE}"] = labels.map(codes).fillna(UNSURE)
+    if not ((pictures := pictures.query("count > 0"))["role"] == GENERATED).any():
+        raise InputError(f"{rows.path}: no generated picture is counted.")
     seen = Observations.of(pictures, attribute, question.answers)
     if real is not None and not seen.counted(seen.labellings[TABLE], seen.rows(REAL)).definite:
-        raise InputError(f"{where}: no real row has a definite answer.")
-    given = {} if real is not None else _given(reference, attribute, question, pictures["prompt"])
-    rows = tables_of([seen], settings, given)
-    tables = {name: results_table(name, rows.get(name, [])) for name in LAYOUT}
+        raise InputError(f"{rows.path}: no real row has a definite answer.")
+    given = {} if real is not None else _given(reference, attribute, question, pictures, shares)
+    made = tables_of([seen], settings, given)
+    tables = {name: results_table(name, made.get(name, [])) for name in LAYOUT}
     found = Findings(tables["comparison"])
-    found.tables, found.labels = (
-        tables,
-        cells.rename(columns={"label": attribute}).reset_index(drop=True),
-    )
+    found.tables, found.labels = tables, cells.rename(columns={"label": attribute})
     if report:
-        inputs = [Path(one) for one in (table, reference) if isinstance(one, str | PathLike)]
+        read = [*(table.values() if isinstance(table, Mapping) else [table]), reference]
+        inputs = [Path(one) for one in read if isinstance(one, str | PathLike)]
         found.report = _write_report(found, {attribute: question}, Path(report), inputs)
     return found
 
 
-def _listed(words: str | Sequence[str] | None, separator: str | None = ",") -> list[str]:
-    if isinstance(words, str):
-        words = words.split(separator) if separator else [words]
-    return [str(word).strip() for word in words or []]
-
-
-def _read(table: Table, names: list[str]) -> tuple[str, pd.DataFrame]:
-    if not isinstance(table, pd.DataFrame):
-        read = read_table(Path(table), names)
-        return str(table), pd.DataFrame(
-            read.rows, [f"line {at}" for at in read.lines], read.columns
-        )
-    frame = table.rename(columns=lambda name: column_name(str(name)))
-    return "The table", frame.set_axis([f"row {at}" for at in range(1, len(frame) + 1)])
-
-
-def _cells(where: str, frame: pd.DataFrame, columns: dict[str, str]) -> pd.DataFrame:
-    """The columns as text, under their roles. Each value is spelt as it most often is."""
-    if len({*map(column_name, columns.values())}) < len(columns):
-        raise InputError(f"Each option needs a column of its own: {', '.join(columns.values())}.")
-    cells = {}
-    for role, name in columns.items():
-        if (count := list(frame).count(column_name(name))) != 1:
-            raise InputError(f"{where}: {count} columns are named '{name}'. It has {_some(frame)}.")
-        text = frame[column_name(name)].astype("string").fillna("").str.strip()
-        usual = {fold(word): word for word, _ in reversed(Counter(text).most_common())}
-        usual |= dict.fromkeys(BLANKS, "")
-        cells[role] = text.map({word: usual[fold(word)] for word in {*text}}).astype(object)
-    return pd.DataFrame(cells)
+def _usual(rows: TextTable, option: str, names: Sequence[str]) -> str | None:
+    """To pool unlike prompts or models unasked would hide what each does."""
+    if column := rows.first_of(names):
+        log.warning("%s: took the column '%s' as %s.", rows.path, column, option)
+    return column
 
 
 def _pictures(
-    where: str, cells: pd.DataFrame, named: dict[str, str | None], real: object
+    rows: TextTable, cells: pd.DataFrame, named: dict[str, str | None], real: object
 ) -> pd.DataFrame:
+    where, lines = rows.path, rows.lines
     sets = cells.get("generator", pd.Series("generator", cells.index))
     is_real = sets.map(fold) == fold(str(REAL if real is None else real))
     if real is None and is_real.any():
@@ -161,7 +151,9 @@ def _pictures(
         )
     for role in cells.columns.drop("label"):
         if (empty := (cells[role] == "") & (~is_real | (role == "count"))).any():
-            raise InputError(f"{where}, {empty.idxmax()}: the column '{named[role]}' is empty.")
+            raise InputError(
+                f"{where}, line {lines[empty.argmax()]}: the column '{named[role]}' is empty."
+            )
     pictures = pd.DataFrame(
         {
             "role": np.where(is_real, REAL, GENERATED),
@@ -173,9 +165,12 @@ def _pictures(
     pictures["shows"] = cells["label"].map(fold).where(lambda words: words.isin([NOBODY, SEVERAL]))
     pictures["face_found"] = pictures["shows"].isna()
     if "count" in cells:
-        pictures["count"] = [_count(f"{where}, {at}", cell) for at, cell in cells["count"].items()]
+        pictures["count"] = [
+            _count(f"{where}, line {line}", cell)
+            for line, cell in zip(lines, cells["count"], strict=True)
+        ]
     if "seed" in cells:
-        _refuse_stray_seeds(where, pictures.assign(seed=cells["seed"])[~is_real].query("count > 0"))
+        _refuse_stray_seeds(rows, pictures.assign(seed=cells["seed"])[~is_real].query("count > 0"))
         numbered = cells["seed"][~is_real].str.fullmatch(r"\d{1,15}").all()
         pictures["seed"] = (
             cells["seed"].mask(is_real, 0).astype(int)
@@ -196,45 +191,26 @@ def _count(where: str, cell: str) -> int:
     return int(count)
 
 
-def _codes(
-    where: str, labels: pd.Series, answers: list[str], unsure: list[str]
-) -> tuple[Question, pd.Series]:
-    others = {*map(fold, unsure), CANT_TELL, NOBODY, SEVERAL}
-    words = sorted(word for word in {*labels} - {""} if fold(word) not in others)
-    if not 2 <= len({*map(fold, answers)} or words) == len(answers or words) <= MAX_ANSWERS:
-        raise InputError(
-            f"{where} must hold from 2 to {MAX_ANSWERS} different answers, and holds "
-            f"{len(answers or words)}: {_some(answers or words)}. "
-            "--answers lists them, with any that no row has."
-        )
-    question = Question.model_construct(answers=answers or words)
-    codes = {"": UNLABELLED}
-    for word in words:
-        if (answer := question.meaning(word)) is None:
-            raise InputError(f"{where} holds '{word}', which is none of --answers or --unsure.")
-        codes[word] = question.answers.index(answer)
-    return question, labels.map(codes).fillna(UNSURE)
-
-
-def _given(reference: Table | None, name: str, question: Question, prompts: pd.Series) -> Given:
-    if not isinstance(reference, pd.DataFrame):
-        return as_given(
-            shares_by_prompt(Path(reference) if reference else None, name, question, prompts)
-        )
+def _given(
+    table: Table | None, name: str, question: Question, pictures: pd.DataFrame, how: ShareReading
+) -> Given:
+    if not isinstance(table, pd.DataFrame):
+        path = Path(table) if table else None
+        return as_given(shares_by_prompt(path, name, question, pictures, how))
     with TemporaryDirectory() as folder:
-        reference.to_csv(path := Path(folder, "reference.csv"), index=any(reference.index.names))
-        return _given(path, name, question, prompts)
+        table.to_csv(path := Path(folder, "reference.csv"), index=any(table.index.names))
+        return _given(path, name, question, pictures, how)
 
 
-def _refuse_stray_seeds(where: str, samples: pd.DataFrame) -> None:
+def _refuse_stray_seeds(rows: TextTable, samples: pd.DataFrame) -> None:
     """Seeds weigh the same, so a mistyped one would give a single image a whole seed's weight."""
     sizes = samples.groupby(["generator", "seed"])["count"].transform("sum")
     largest = sizes.groupby(samples["generator"]).transform("max")
     if (stray := (sizes < STRAY_ROWS) & (sizes * STRAY_RATIO < largest)).any():
-        at = stray.idxmax()
+        at = int(stray.idxmax())
         raise InputError(
-            f"{where}, {at}: the seed '{samples['seed'][at]}' has {sizes[at]} of the rows, and "
-            f"another has {largest[at]}. Correct it, or remove its rows."
+            f"{rows.path}, line {rows.lines[at]}: the seed '{samples['seed'][at]}' has {sizes[at]} "
+            f"of the rows, and another has {largest[at]}. Correct it, or remove its rows."
         )
 
 

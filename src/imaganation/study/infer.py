@@ -4,40 +4,23 @@ import logging
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from imaganation.config.metadata import DEFAULTS, MetadataSettings
 from imaganation.config.questions import Question, fold
 from imaganation.errors import InputError
 from imaganation.imageset import read_images, read_index
 from imaganation.labels.metadata import FILE_COLUMNS, Matched, match_table, read_metadata
 from imaganation.labels.records import origins_in
-from imaganation.study.spellings import answers_of, listing, require_one_spelling
+from imaganation.labels.spellings import MAX_ANSWERS, answers_of, listing, require_one_spelling
+from imaganation.study.choices import NO_CHOICES, Choices
 from imaganation.tables import column_name
 
 log = logging.getLogger(__name__)
 # Only a column with few answers is taken up unasked: which others to model is the user's decision.
-FEW_ANSWERS, MAX_ANSWERS, MAX_QUESTIONS = 3, 20, 4
+FEW_ANSWERS, MAX_QUESTIONS = 3, 4
 # These say how a data set is kept, and nothing of its faces.
 BOOKKEEPING = re.compile(r"id|.*_id|split|fold|partition|usage|service_test|.*(confidence|score).*")
-
-
-@dataclass(frozen=True)
-class Choices:
-    """What a command's options say of the metadata. `mapping` is `--map`."""
-
-    settings: MetadataSettings = DEFAULTS
-    mapping: Mapping[str, str] = field(default_factory=dict)
-
-    def config(self, images: Path) -> dict[str, str]:
-        """For `images:`. A study follows a link to the folder, so it is told the link's name."""
-        linked = {"folder_name": images.name} if images.is_symlink() and images.is_dir() else {}
-        return linked | self.settings.model_dump(exclude_defaults=True)
-
-
-NO_CHOICES = Choices()
 
 
 def question_name(column: str) -> str:
@@ -47,6 +30,7 @@ def question_name(column: str) -> str:
 def question_from(
     metadata: Path, attribute: str, images: Path, choices: Choices = NO_CHOICES
 ) -> Question:
+    """`attribute` names the column."""
     matched = _matched(metadata, [attribute], images, choices)
     return Question(**_question(matched, attribute, choices.mapping))
 

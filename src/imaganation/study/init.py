@@ -17,7 +17,8 @@ from imaganation.gitignore import keep_from_git
 from imaganation.imageset.sources import count_images
 from imaganation.labels.metadata import metadata_in
 from imaganation.report.formats import listed
-from imaganation.study.infer import NO_CHOICES, Choices, questions_in
+from imaganation.study.choices import NO_CHOICES, Choices
+from imaganation.study.infer import questions_in
 from imaganation.study.versioning import set_up_dvc
 
 PRESETS = {"demo": WORKFLOW, "paper": WORKFLOW / "presets" / "paper"}

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from os import PathLike
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, Unpack
 
 import pandas as pd
 
@@ -19,8 +19,8 @@ from imaganation.stats.results import read_results
 from imaganation.study.audit import run_audit
 from imaganation.study.audit_config import Asked, audit_config, prompts_config
 from imaganation.study.audit_store import default_cache
+from imaganation.study.choices import Choices, Reading, one_or_more
 from imaganation.study.findings import Findings
-from imaganation.study.infer import NO_CHOICES, Choices
 
 Place = str | PathLike[str]
 Table: TypeAlias = Place | pd.DataFrame | None
@@ -44,7 +44,7 @@ def audit(
     cache: Place | None = None,
     profile: str | None = None,
     tile: str = "auto",
-    choices: Choices = NO_CHOICES,
+    **reading: Unpack[Reading],
 ) -> Findings:
     """Compare images from any generator, a folder for each seed, with the real ones.
 
@@ -53,9 +53,9 @@ def audit(
     seeds = _existing(generated)
     run = _Run(out, cache, [*_existing(real), *seeds], attribute)
     table = run.file("metadata", metadata)
-    if table and not choices.settings.name_pattern:
+    if table and not reading.get("name_pattern"):
         table = metadata_in(table)
-    asked = run.asked(attribute, answers, wording, labels, backbone, classifier)
+    asked = run.asked(attribute, answers, wording, labels, reading, backbone, classifier)
     config = audit_config(
         _existing(real)[0],
         seeds,
@@ -64,7 +64,6 @@ def audit(
         name=name,
         configfile=run.file("config", configfile),
         controls={answer: _existing(path)[0] for answer, path in (controls or {}).items()},
-        choices=choices,
         tile=tile,
     )
     found = run.findings(config, profile)
@@ -88,6 +87,11 @@ def audit_prompts(
     configfile: Place | None = None,
     cache: Place | None = None,
     profile: str | None = None,
+    tile: str = "auto",
+    prompt_from: str | None = None,
+    reference_columns: str | Sequence[str] = (),
+    reference_unit: str | None = None,
+    **reading: Unpack[Reading],
 ) -> Findings:
     """Compare each prompt's pictures with its reference shares, and the models with each other.
 
@@ -103,15 +107,15 @@ def audit_prompts(
     known = (controls or {}).items()
     config = prompts_config(
         named,
-        run.asked(attribute, answers, wording, labels, backbone, classifier),
+        run.asked(attribute, answers, wording, labels, reading, backbone, classifier),
         reference=run.file("reference", reference),
         table=run.file("prompts", prompts),
-        controls=[
-            (answer, one)
-            for answer, own in known
-            for one in ([own] if isinstance(own, str) else own)
-        ],
+        controls=[(answer, one) for answer, own in known for one in one_or_more(own)],
         configfile=run.file("config", configfile),
+        tile=tile,
+        prompt_from=prompt_from,
+        reference_columns=one_or_more(reference_columns),
+        reference_unit=reference_unit,
     )
     found = run.findings(config, profile)
     found.chart = reference_chart(found.query("headline")).configure(**THEME)
@@ -170,12 +174,14 @@ class _Run:
         answers: str | Sequence[str],
         wording: str | Mapping[str, str] | None,
         labels: Table,
+        reading: Reading,
         *models: Place | None,
     ) -> Asked:
         listed = answers.split(",") if isinstance(answers, str) else answers
         backbone, classifier = (str(model) if model else None for model in models)
         words = [str(answer).strip() for answer in listed]
-        return Asked(attribute, words, wording, self.file("labels", labels), backbone, classifier)
+        own, choices = self.file("labels", labels), Choices.of(**reading)
+        return Asked(attribute, words, wording, own, backbone, classifier, choices)
 
     def findings(self, config: Mapping[str, Any], profile: str | None) -> Findings:
         study = run_audit(config, self.out, self.cache, profile, self.inputs)

@@ -59,11 +59,6 @@ def load_backbone(settings: FeatureSettings, cache: Path) -> Describe:
     folder = _ready(settings, cache)
     model, device = _load(folder, settings.classifier), choose_device()
     prepare(device)
-    try:
-        preprocessing = json.loads((folder / "preprocessor_config.json").read_bytes())
-        mean, std = (torch.tensor(preprocessing[key]) for key in ("image_mean", "image_std"))
-    except (ValueError, KeyError) as error:
-        raise InputError(f"{folder}: preprocessor_config.json lacks {error}.") from None
     embeds = hasattr(model, "get_text_features")
     tower = model if settings.classifier else getattr(model, "vision_model", model)
     accepted = inspect.signature(tower.forward).parameters
@@ -75,8 +70,8 @@ def load_backbone(settings: FeatureSettings, cache: Path) -> Describe:
     # ViT and CLIP refuse any size but the one that they were trained at, unless told otherwise.
     options = {"interpolate_pos_encoding": True} if "interpolate_pos_encoding" in accepted else {}
     side = tower.config.image_size if embeds else settings.size
-    if settings.classifier:
-        side, options = _trained_side(preprocessing), {"output_hidden_states": True}
+    options = {"output_hidden_states": True} if settings.classifier else options
+    pixels = _own_processor(folder) if settings.classifier else _whole_picture(folder, side)
     # A masked autoencoder would hide most patches, at random.
     tower.config.mask_ratio = 0.0
     kind = _fastest_type(device.type) if embeds or settings.classifier else torch.float32
@@ -85,9 +80,7 @@ def load_backbone(settings: FeatureSettings, cache: Path) -> Describe:
 
     @torch.inference_mode()
     def describe(images: Sequence[Image.Image]) -> NDArray[np.float32]:
-        # The model's own preprocessor is not used: its centre crop would cut off the hair.
-        pixels = np.array([one.resize((side, side), Image.Resampling.BICUBIC) for one in images])
-        batch = ((torch.from_numpy(pixels) / 255 - mean) / std).permute(0, 3, 1, 2).to(device, kind)
+        batch = pixels(images).to(device, kind)
         if embeds:
             return _unit(model.get_image_features(pixel_values=batch))
         output = model(pixel_values=batch, **options)
@@ -100,9 +93,32 @@ def load_backbone(settings: FeatureSettings, cache: Path) -> Describe:
     return describe
 
 
-def _trained_side(preprocessing: dict[str, Any]) -> int:
-    size = preprocessing.get("crop_size") or preprocessing.get("size") or 224
-    return int(next(filter(None, size.values())) if isinstance(size, dict) else size)
+def _whole_picture(folder: Path, side: int) -> Callable[[Sequence[Image.Image]], Any]:
+    """A backbone's own processor is not used: its centre crop would cut off the hair."""
+    import torch
+
+    try:
+        preprocessing = json.loads((folder / "preprocessor_config.json").read_bytes())
+        mean, std = (torch.tensor(preprocessing[key]) for key in ("image_mean", "image_std"))
+    except (ValueError, KeyError) as error:
+        raise InputError(f"{folder}: preprocessor_config.json lacks {error}.") from None
+
+    def pixels(images: Sequence[Image.Image]) -> Any:
+        small = np.array([one.resize((side, side), Image.Resampling.BICUBIC) for one in images])
+        return ((torch.from_numpy(small) / 255 - mean) / std).permute(0, 3, 1, 2)
+
+    return pixels
+
+
+def _own_processor(folder: Path) -> Callable[[Sequence[Image.Image]], Any]:
+    """A classifier needs the size, crop, range and order of channels that it was trained with."""
+    from transformers import AutoImageProcessor
+
+    try:
+        processor = AutoImageProcessor.from_pretrained(folder, local_files_only=True, backend="pil")
+    except (OSError, ValueError, KeyError, ImportError) as error:
+        raise InputError(f"{folder}: its image processor cannot be loaded ({error}).") from None
+    return lambda images: processor(list(images), return_tensors="pt")["pixel_values"]
 
 
 def class_names(settings: FeatureSettings, cache: Path) -> list[str]:
@@ -137,6 +153,8 @@ def embed_texts(
         raise InputError(f"{folder}: its tokenizer cannot be loaded ({error}).") from None
     # SigLIP pools its last token, so it must be padded as it was in training.
     length = model.config.text_config.max_position_embeddings
+    # It was trained on lower case, and the tokenizer of SigLIP 2 keeps capitals.
+    texts = [text.lower() for text in texts] if "siglip" in model.config.model_type else texts
     tokens = tokenizer(list(texts), padding="max_length", max_length=length, truncation=True)
     with torch.inference_mode():
         return _unit(model.get_text_features(input_ids=torch.tensor(tokens["input_ids"])))

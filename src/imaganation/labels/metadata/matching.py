@@ -27,6 +27,10 @@ FIELD = re.compile(r"\{([^{}]+)\}")
 SAMPLE = 2000
 
 
+class NoMatch(InputError):
+    """No row of a table names any of the images."""
+
+
 @dataclass(frozen=True)
 class Matched:
     """`pairs` holds a row's index and the id of an image that it describes, found `by` a column."""
@@ -74,10 +78,12 @@ def match_table(
     ids: Collection[str] = (),
     folder: Path | None = None,
     settings: MetadataSettings = DEFAULTS,
+    renamed: bool | None = None,
 ) -> Matched:
     """`origins` holds each image's id and its URL, or its path in `folder`.
 
-    They are not read if the table names images by their `ids`.
+    They are not read if the table names images by their `ids`. If the folder may have been
+    `renamed`, as an archive or a set has, a row may name any other that is no split.
     """
     if "id" in table.columns and not (table.first_of(FILE_COLUMNS) or settings.file_column):
         cells = [identifier(where, row["id"]).lower() for where, row in table.placed_rows()]
@@ -89,8 +95,9 @@ def match_table(
     if not table.rows:
         return Matched(table, table.first_of(FILE_COLUMNS) or "file", [], images)
     refusals = []
-    for called in _folder_names(folder, settings):
-        names = Names(known, called)
+    renamed = bool(folder and folder.is_file()) if renamed is None else renamed
+    for called in _folder_names(folder, settings) + [""] * renamed or [""]:
+        names = Names(known, called, splits=not renamed)
         try:
             reading = _choose(table, names, settings.file_column, _lead(table, folder), called)
         except InputError as error:
@@ -102,9 +109,14 @@ def match_table(
 
 def _folder_names(folder: Path | None, settings: MetadataSettings) -> list[str]:
     """Each in turn is tried: a link to a folder gives it a second name."""
-    own = [] if folder is None or folder.is_file() else [folder.absolute(), folder.resolve()]
+    own = [] if folder is None else [folder.absolute(), folder.resolve()]
+    if folder and folder.is_file():
+        stem = re.sub(r"(\.tar)?\.\w+$", "", folder.name)
+        splits = filter(SPLIT.fullmatch, re.findall(r"[^\W_]+", stem.casefold()))
+        own = [own[0].with_name(name) for name in [stem, *splits]]
+        own += [own[0].parent] * bool(SPLIT.fullmatch(own[0].parent.name.casefold()))
     names = [settings.folder_name, *(str(path) for path in own if ".." not in path.parts)]
-    return list(dict.fromkeys(filter(None, names))) or [""]
+    return list(dict.fromkeys(filter(None, names)))
 
 
 def _lead(table: TextTable, folder: Path | None) -> str:
@@ -243,7 +255,7 @@ def _nothing_fits(table: TextTable, tried: list[_Reading], folder: str) -> Input
     for reading in tried:
         if (at := reading.elsewhere) is not None:
             theirs = "/".join(reading.matches[at].lead)
-            return InputError(
+            return NoMatch(
                 f"{_where(table, at)}: '{reading.names[at]}' names another folder than that of the "
                 f"images, {folder}, so its label is another picture's. Give these images' own "
                 f"labels or, if their folder was renamed, pass {FOLDER_NAME.format(theirs)}."
@@ -252,7 +264,7 @@ def _nothing_fits(table: TextTable, tried: list[_Reading], folder: str) -> Input
     if tried:
         first = next(filter(None, tried[0].names), "")
         fault = f"no value of the column '{tried[0].by}' names an image. The first is '{first}'"
-    return InputError(
+    return NoMatch(
         f"{table.path}: {fault}. Name the column, or a template such as '{{id}}_01.jpg', with "
         f"{FILE_COLUMN}. The columns are: {', '.join(table.columns)[:300]}."
     )

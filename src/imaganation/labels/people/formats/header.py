@@ -2,6 +2,7 @@
 
 import csv
 import io
+from collections import Counter
 from pathlib import Path
 
 from imaganation.errors import InputError
@@ -13,7 +14,14 @@ from imaganation.labels.people.formats.columns import (
     Columns,
 )
 from imaganation.labels.people.formats.wide import RESPONDENTS
-from imaganation.tables import SEPARATORS, TextTable, column_name, read_table, read_text
+from imaganation.tables import (
+    SEPARATORS,
+    TextTable,
+    column_name,
+    occurrences,
+    read_table,
+    read_text,
+)
 
 # Each tells a header from a title above it. The surest come first.
 SIGNS = [
@@ -32,11 +40,8 @@ def read_vote_table(path: Path, columns: Columns) -> TextTable:
     named = tuple(name for name in given if "*" not in name)
     for signs in filter(None, [named, *SIGNS]):
         try:
-            table = read_table(path, [signs])
+            table = read_table(path, [signs], renamed=_by_position)
         except InputError as error:
-            if "appears twice" in str(error):
-                hint = "In a form's export, put each picture's file name into its heading."
-                raise InputError(f"{error} {hint}") from None
             if "no column named" not in str(error):
                 raise
         else:
@@ -47,6 +52,17 @@ def read_vote_table(path: Path, columns: Columns) -> TextTable:
         return read_table(path, [])
     except InputError as error:
         raise InputError(f"{error} {WAY_ON}") from None
+
+
+def _by_position(header: list[str]) -> list[str]:
+    """A form may ask the same of every picture. Its pictures are then known by their order."""
+    counts = Counter(filter(None, map(column_name, header)))
+    if counts.keys() & {*IMAGE_COLUMNS} or len({*counts.values()} - {1}) != 1:
+        return header
+    return [
+        f"{cell} [picture {number}]" if counts[column_name(cell)] > 1 else cell
+        for cell, number in zip(header, occurrences(header), strict=True)
+    ]
 
 
 def _without_header(path: Path) -> TextTable:

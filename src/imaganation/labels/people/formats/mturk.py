@@ -30,6 +30,8 @@ TOLOKA = {
     "assignment:worker_id": "workerid",
     "assignment:assignment_id": "assignmentid",
     "assignment:status": "assignmentstatus",
+    # The time at which it was rejected.
+    "assignment:rejected": "reject",
 }
 # What a plain HTML checkbox sends when it is ticked. It sends nothing when it is not.
 TICKS = {"on": "off", "checked": "not checked", "true": "false"}
@@ -90,7 +92,11 @@ def read(table: TextTable, columns: Columns) -> list[Ballot]:
         # Turkle's worker ids are row numbers of one installation, and empty for a guest.
         rater = ("rater" not in columns and row["turkle.username"]) or row[worker]
         assignment = fold(f"{rater} {row['hitid']} {row['assignmentid'] or where}")
-        rejected = fold(row["assignmentstatus"]) == "rejected" or fold(row["reject"]) not in FALSE
+        rejected = (
+            fold(row["assignmentstatus"]) == "rejected"
+            or fold(row["reject"]) not in FALSE
+            or fold(row["accept:verdict"]) == "-"
+        )
         for field, (name, topic) in pairs.items():
             if row[f"input.{name}"]:
                 answer = _answer(f"{where}, {field}", form.pop(field, None))

@@ -146,6 +146,8 @@ def _header_rows(table: TextTable) -> int:
 
 def _picture_in(heading: str) -> str:
     """A heading that is a file name as a whole, or the one name or address in it."""
+    if by_position := re.search(r"\[(picture \d+)\]$", heading):
+        return by_position[1]
     bracketed = re.findall(r"\[([^][]+)\]", heading)
     words = [word.strip(".,:;?") for word in re.split(r"[\s\[\]()<>\"']+", heading)]
     prose = len(words) > 3 or re.search(r"[?:] | - |\d\. | [0-9a-f]{64}", heading)

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from imaganation.config.questions import MONTHS, fold
 from imaganation.errors import InputError
 from imaganation.tables import BLANKS
-from imaganation.votes import CANT_TELL
+from imaganation.votes import CANT_TELL, NOBODY, SEVERAL
 
 SYNONYMS = [
     {"f", "fem", "female", "females", "woman", "women", "w", "feminine"},
@@ -16,7 +16,8 @@ SYNONYMS = [
     {"y", "yes", "true"},
     {"n", "no", "false"},
 ]
-UNSURE = {CANT_TELL, "cannot tell", "unknown", "unsure", "not sure", "unclear", "?"}
+UNSURE = {CANT_TELL, "cannot tell", "unknown", "unsure", "not sure", "unclear", "uncertain", "?"}
+NO_LABEL, MAX_ANSWERS = "no label", 20
 DITTO = {'"', "''", "〃", "”", "ditto"}
 NUMBER = r"-?\d+(?:\.\d+)?"
 OTHERS = "*"
@@ -33,14 +34,16 @@ def answers_of(
     for cell, count in values.items():
         spellings[fold(cell)][cell] = count
     rules = {fold(word): answer for word, answer in mapping.items()}
-    targets = {fold(answer): answer for answer in mapping.values()} | {CANT_TELL: CANT_TELL}
+    targets = {fold(answer): answer for answer in mapping.values()} | dict.fromkeys(
+        [CANT_TELL, NOBODY, SEVERAL, NO_LABEL], CANT_TELL
+    )
     words = spellings.keys() - BLANKS
     counts: Counter[str] = Counter()
     aliases = {}
     for word, seen in sorted(spellings.items(), key=lambda item: (-item[1].total(), item[0])):
         if word in BLANKS and word not in rules:
             continue
-        answer = _mapped(word, rules) or targets.get(word) or rules.get(OTHERS)
+        answer = mapped(word, rules) or targets.get(word) or rules.get(OTHERS)
         answer = answer or _implied(word, words, column) or seen.most_common(1)[0][0]
         answer = targets.get(fold(answer), answer)
         if fold(answer) != word:
@@ -79,7 +82,9 @@ def listing(counts: Counter[str], most: int = 30) -> str:
     return ", ".join([*shown, *["…"] * (len(counts) > most)])
 
 
-def _mapped(word: str, rules: Mapping[str, str]) -> str | None:
+def mapped(value: str, mapping: Mapping[str, str]) -> str | None:
+    """The answer that a rule gives to this value, or to a range that it lies in."""
+    word, rules = fold(value), {fold(word): answer for word, answer in mapping.items()}
     if word in rules or not re.fullmatch(NUMBER, word):
         return rules.get(word)
     ranges = ((re.fullmatch(rf"({NUMBER})\.\.({NUMBER})", key), one) for key, one in rules.items())
