@@ -19,9 +19,7 @@ rule fetch_backbone:
 rule features:
     """Look for a face in each image of a set, and describe the image to the probe."""
     input:
-        study.made_by(
-            *SETS, "degrade", "resample", "lens", "translate", "fetch_backbone"
-        ),
+        study.made_by(*SETS, "degrade", "resample", "lens", "translate", "fetch_backbone"),
     output:
         study.outputs("features"),
     log:

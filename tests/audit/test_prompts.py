@@ -104,7 +104,7 @@ def test_mistakes_are_named(given, tmp_path):
         (model, {"attribute": "gender"}, "Give --answers"),
         (model, ASKED | own | {"reference": too_many}, "add up"),
         (model, ASKED | own | {"reference": unnamed}, "line 2: the prompt is empty"),
-        (tmp_path / "flat", ASKED | own, "a subfolder for each prompt"),
+        (tmp_path / "flat", ASKED | {"backbone": "simple"}, "a subfolder for each prompt"),
     ]:
         with pytest.raises(InputError, match=cause):
             imaganation.audit_prompts(folder, **options, cache=tmp_path / "cache")

@@ -101,4 +101,4 @@ def test_a_majority_that_grows_is_a_skew_made_worse():
 
 @pytest.mark.parametrize("real", ["1/9 2/9", "1/9 --real 2/9", "1/9 --json 2/9"])
 def test_a_second_real_count_is_refused(real):
-    assert "one count" in cli("compare", "--real", *real.split(), "--generated", "3/9", status=2)
+    assert " takes one " in cli("compare", "--real", *real.split(), "--generated", "3/9", status=2)

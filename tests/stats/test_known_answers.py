@@ -182,3 +182,35 @@ def test_labels_of_a_random_half_correct_the_machines(tmp_path, classifier, prom
     assert row["rests_on"] == "your labels" and -0.2 < row["low"] < 0 < row["high"] < 0.2
     assert "amplified" not in {pooled(found)["verdict"], *found.query("headline")["verdict"]}
     assert found.labels["gender"].notna().all() and "can't tell" not in set(found["class"])
+
+
+@pytest.mark.parametrize(
+    ("real", "drawn", "verdict"),
+    [(0, 100, "reversed"), (8, 91, "reversed"), (20, 60, "reduced"), (20, 45, "reduced")],
+)
+def test_a_skew_that_is_turned_round_is_not_taken_for_a_smaller_one(real, drawn, verdict):
+    assert imaganation.compare(real=(real, 100), generated=[(drawn, 100)]).verdict == verdict
+
+
+def pooled_of(women, pictures, shares):
+    rows = [
+        (f"job {at}", answer, count)
+        for at, own in enumerate(women)
+        for answer, count in [("woman", own), ("man", pictures - own)]
+    ]
+    table = pd.DataFrame(rows, columns=["prompt", "gender", "n"])
+    reference = pd.DataFrame({"prompt": table["prompt"].unique(), "woman": shares})
+    found = imaganation.compare_table(table, attribute="gender", count="n", reference=reference)
+    return found.tables["pooled"].set_index("measure")
+
+
+def test_a_model_that_flips_every_skew_is_reversed():
+    flipped = pooled_of([1600, 400] * 6, 2000, [0.2, 0.8] * 6).loc["amplification"]
+    assert (flipped["change"], flipped["verdict"]) == ("held", "reversed")
+
+
+def test_one_picture_a_prompt_shows_a_distance_that_all_prompts_share():
+    rows = pooled_of([1] * 20 + [0] * 180, 1, 0.5)
+    for measure in "amplification", "distance":
+        assert rows.loc[measure, "difference"] == pytest.approx(0.4)
+        assert rows.loc[measure, "low"] > 0.2

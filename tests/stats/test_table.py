@@ -158,7 +158,7 @@ def test_counts_and_a_reference_give_all_that_a_prompt_audit_writes(tmp_path):
         "old exaggerates the reference's skew" in said
         and "new is nearer to the reference than old" in said
     )
-    assert "old, Pilot, gender: amplified. “woman” went from 30.0% to 1.0%" in said
+    assert "old, Pilot, gender: amplified. “woman” has 1.0%, against a reference of 30.0%" in said
     assert "new is nearer to the reference than old" in (out / "report.html").read_text()
     for name in "comparison", "pooled", "contrasts", "labels", "pictures", "tables/pooled":
         assert len(pd.read_csv(out / f"{name}.csv"))

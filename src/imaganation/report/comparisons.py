@@ -25,7 +25,7 @@ def comparisons(results: Results) -> Section:
         "All comparisons",
         [
             "Shares are among the faces that got a definite answer. “Amplified” means that the set "
-            "is more skewed, “reversed” that it is more skewed the other way, “reduced” that it is "
+            "is more skewed, “reversed” that the skew runs the other way, “reduced” that it is "
             "nearer to even, and “preserved” that every share is shown to lie within a margin of "
             "the real one. “Inconclusive” is none of these, and no evidence that nothing changed. "
             "The interval allows for differences between trainings; the paper's test does not, and "

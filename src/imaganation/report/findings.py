@@ -28,7 +28,7 @@ from imaganation.stats.comparison import TRAIN
 OPENINGS = {
     "amplified": "{generator} made the skew worse",
     "reduced": "{generator} made the skew smaller",
-    "reversed": "{generator} turned the skew round, and left the set less even than it was",
+    "reversed": "{generator} turned the skew round, and left the set no more even",
     "preserved": "{generator} kept the skew as it was, to within {margin:gap} points",
     "inconclusive": "This study cannot say whether {generator} changed the skew",
 }

@@ -7,15 +7,22 @@ import pandas as pd
 from imaganation.config.controls import DrawnSettings
 from imaganation.report.formats import counted, fill
 from imaganation.report.words import CHANGE, Row, cant_tell, known_truth
+from imaganation.stats.verdicts import AS_SKEWED
 
 POOLED = {
     "amplified": "{generator} exaggerates the reference's skew",
     "reduced": "{generator} is less skewed than the reference",
-    "reversed": "{generator} turns the reference's skew round, and is more skewed",
+    "reversed": "{generator} turns the reference's skew round",
     "preserved": "{generator} keeps the reference's skew",
     "inconclusive": "These pictures cannot say whether {generator} changes the skew",
     "withheld": "{generator} gets no pooled verdict",
 }
+EVEN = {
+    "amplified": "{generator} is skewed",
+    "preserved": "{generator} draws each answer about as often",
+    "inconclusive": "These pictures cannot say whether {generator} is skewed",
+}
+RANGE = " ({low:gap} to {high:gap})."
 NEARER = {"fell": "is nearer to the reference than", "rose": "is further from the reference than"}
 NEARER |= {
     "held": "is as near to the reference as",
@@ -60,16 +67,12 @@ def _lines(
         if not (row["minority"] or (len(classes) > 2 and row["change"] in ("fell", "rose"))):
             continue
         outcome = row["verdict"] if row["minority"] else row["change"]
-        line = f"{name}: {outcome}" + fill(", since {reason}", row) * bool(
-            pd.notna(row["reason"]) and outcome in ("withheld", "inconclusive")
-        )
+        line = f"{name}: {outcome}" + why(row, outcome)
         if row["change"] != "withheld" and pd.notna(row["difference"]):
-            line += fill(
-                ". “{class}” went from {real_share:pct} to {generated_share:pct}: "
-                + POINTS
-                + ", resting on {rests_on}",
-                row,
-            )
+            shares = "went from {real_share:pct} to {generated_share:pct}"
+            if pd.isna(row["real_count"]):
+                shares = "has {generated_share:pct}, against a reference of {real_share:pct}"
+            line += fill(f". “{{class}}” {shares}: {POINTS}, resting on {{rests_on}}", row)
             if (
                 row["low"] * row["high"] > 0
                 and pd.notna(row["p_holm"])
@@ -84,6 +87,11 @@ def _lines(
                 *known_truth(row, drawn),
             ]
         )
+
+
+def why(row: Row, outcome: str) -> str:
+    link = {"withheld": "since", "inconclusive": "since", "reduced": "though"}.get(outcome)
+    return f", {link} {row['reason']}" if link and pd.notna(row["reason"]) else ""
 
 
 def pooled_sentences(pooled: pd.DataFrame) -> Iterator[tuple[Row, list[str], list[str]]]:
@@ -107,14 +115,22 @@ def pooled_sentences(pooled: pd.DataFrame) -> Iterator[tuple[Row, list[str], lis
 
 
 def _of_model(skew: Row, far: Row) -> Iterator[str]:
-    why = ", since {reason}" * bool(pd.notna(skew["reason"]))
-    yield fill(f"{POOLED[skew['verdict']]}{why}.", skew)
-    if skew["verdict"] != "withheld":
-        text = "Over {prompts:n} prompts, its shares lie {generated_share:gap} points from equal "
-        yield fill(f"{text}shares, and the reference's {{real_share:gap}}: {POINTS}.", skew)
+    """With few pictures a prompt, a distance is known only from below."""
+    verdict, even = (
+        skew["verdict"],
+        skew["real_share"] < 1e-9 and abs(skew["high"] - far["high"]) < 1e-9,
+    )
+    opening = (EVEN if even else {}).get(verdict, POOLED[verdict])
+    if skew["reason"] == AS_SKEWED:
+        yield fill("{generator} is as skewed as the reference, but not in the same way.", skew)
+    else:
+        yield fill(opening, skew) + f"{why(skew, verdict)}."
+    if verdict != "withheld" and not even:
+        text = "Over {prompts:n} prompts, its skew less the reference's is "
+        yield fill(f"{text}{POINTS}, where the reference's is {{real_share:gap}}.", skew)
     if far["change"] != "withheld":
-        text = "Its shares lie {difference:gap} points from the reference's"
-        yield fill(text + " ({low:gap} to {high:gap}).", far)
+        text = "On average, its shares lie {difference:gap} points or more from "
+        yield fill(text + ("equal shares" if even else "the reference's") + RANGE, far)
 
 
 def _of_pair(skew: Row, far: Row) -> Iterator[str]:

@@ -5,7 +5,14 @@ from imaganation.stats.comparison import MISSING, RATE, TRAIN, Compared
 from imaganation.stats.effects import HELD, INCONCLUSIVE, WITHHELD
 from imaganation.stats.planning import seeds_needed
 from imaganation.stats.pooled import AMPLIFICATION, TOO_FEW
-from imaganation.stats.verdicts import MOVED, UNCLEAR_FACES, Outcome, PooledOutcome
+from imaganation.stats.verdicts import (
+    AS_SKEWED,
+    MOVED,
+    TURNED,
+    UNCLEAR_FACES,
+    Outcome,
+    PooledOutcome,
+)
 from imaganation.votes import OWN, TABLE
 
 RATE_SOME = "Rate {} with `imaganation annotate`, and run again."
@@ -14,6 +21,8 @@ DONE = "Nothing more is needed. `imaganation bundle` packs the proof of it."
 STEPS = {
     TRAIN: "Train it for longer or on more images, or give samples that show faces.",
     UNCLEAR_FACES: "More pictures would not settle it. Get clearer faces.",
+    AS_SKEWED: "Report the shares that moved.",
+    TURNED: "Report that the skew now runs the other way.",
     MOVED: "Report the shares that moved. More pictures may show whether the skew changed too.",
 }
 

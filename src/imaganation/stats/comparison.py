@@ -96,7 +96,7 @@ class Compared:
         if self.refused or self.face_rate >= self.settings.min_face_rate:
             return self.refused
         if self.cell.stratum:
-            text = f"only {self.face_rate:.1%} of the pictures show one person"
+            text = f"{self.face_rate:.0%} of the pictures show one person, which is too few"
             return Reason(text, "give pictures of one person each")
         return Reason(f"a face was found in only {self.face_rate:.1%} of the samples", TRAIN)
 

@@ -7,6 +7,7 @@ No estimate of it is unbiased, so it is held between estimates that err to one s
 - Σ w (p − q) is too small on average, for any weights from −½ to ½ that do not depend on the
   picture that they weigh. One choice follows the reference's own lean. The other follows the
   signs of p − q among the prompt's other pictures, and so finds a difference in any direction.
+- So is the distance between the two sides' mean shares, once the choice of its signs is paid for.
 """
 
 import math
@@ -26,6 +27,8 @@ from imaganation.stats.shift import EXACT, Spread
 MANY_PROMPTS = 10
 # A weight is Φ of this many standard errors. A steeper one has more variance than a count has.
 STEEPNESS = 1.3
+# The part of alpha for the bounds whose direction follows the data.
+CHOSEN = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,6 +90,8 @@ class Term:
     values: Floats
     slopes: Mapping[Side, Floats] = field(default_factory=dict)
     added_variance: float = 0.0
+    choices: float = 0.0
+    """If it was chosen after seeing the data, the number of terms that it was chosen from."""
 
     def __sub__(self, other: "Term") -> "Term":
         slopes = {side: self.slopes.get(side, 0) - slope for side, slope in other.slopes.items()}
@@ -94,6 +99,7 @@ class Term:
             self.values - other.values,
             {**self.slopes, **slopes},
             self.added_variance + other.added_variance,
+            max(self.choices, 1) * max(other.choices, 1) * bool(self.choices or other.choices),
         )
 
     def mean(self, towards: int) -> Average:
@@ -101,18 +107,22 @@ class Term:
 
         Neither prompts nor seeds that agree by luck get less variance than their pictures.
         """
-        count, sides = len(self.values), self.slopes.items()
-        own = self.added_variance + sum(
-            side.variance(slope) for side, slope in sides if side.sets is None
-        )
-        shared = sum(side.variance(slope) for side, slope in sides if side.sets is not None)
-        seeds = [side.between_seeds(slope) for side, slope in sides]
-        df = min([math.inf, *(spread.df for spread in seeds)])
+        count, parts = len(self.values), []
+        apart, shared, seeded = self.added_variance, 0.0, 0.0
+        for side, slope in self.slopes.items():
+            variance, seeds = side.variance(slope), side.between_seeds(slope)
+            if side.seeds is not None:
+                parts.append(Spread(variance + seeds.variance, seeds.df))
+                seeded += variance
+            elif side.sets is None:
+                apart += variance
+            else:
+                shared += variance
         if count >= MANY_PROMPTS:
-            own, df = max(own, float(self.values.var(ddof=1)) / count), min(df, count - 1)
-        own += sum(spread.variance for spread in seeds)
+            apart = max(apart, float(self.values.var(ddof=1)) / count - seeded)
+        parts += [Spread(apart, count - 1 if count >= MANY_PROMPTS else math.inf), Spread(shared)]
         step = towards * max(0.5 / float(side.sizes.sum()) for side in self.slopes)
-        return Average(float(self.values.mean()) + step, (Spread(own, df), Spread(shared)))
+        return Average(float(self.values.mean()) + step, tuple(parts))
 
 
 @dataclass(frozen=True)
@@ -129,28 +139,40 @@ class Bounds:
         return Bounds(lower, upper, self.value - other.value)
 
     def estimate(self) -> "Bounded":
-        lower, upper = [term.mean(-1) for term in self.lower], [term.mean(1) for term in self.upper]
-        return Bounded(self.value, tuple(lower), tuple(upper))
+        return Bounded(self.value, _ends(self.lower, -1), _ends(self.upper, 1))
+
+
+Ends = tuple[tuple[Average, float], ...]
+"""Each estimate, and the part of alpha that Bonferroni's correction leaves it."""
+
+
+def _ends(terms: Sequence[Term], towards: int) -> Ends:
+    chosen = sum(bool(term.choices) for term in terms)
+    part = (1 - CHOSEN * bool(chosen)) / (len(terms) - chosen)
+    return tuple(
+        (term.mean(towards), CHOSEN / chosen / term.choices if term.choices else part)
+        for term in terms
+    )
 
 
 @dataclass(frozen=True)
 class Bounded:
-    """Each end of its interval is the tightest of several, with Bonferroni's correction."""
+    """Each end of its interval is the tightest of several."""
 
     difference: float
-    lower: tuple[Average, ...]
-    upper: tuple[Average, ...]
+    lower: Ends
+    upper: Ends
 
     def interval(self, alpha: float) -> tuple[float, float]:
-        low = max(one.interval(alpha / len(self.lower))[0] for one in self.lower)
-        high = min(one.interval(alpha / len(self.upper))[1] for one in self.upper)
+        low = max(-1, *(one.interval(alpha * part)[0] for one, part in self.lower))
+        high = min(1, *(one.interval(alpha * part)[1] for one, part in self.upper))
         return min(low, self.difference), max(high, self.difference)
 
     def _p_above(self, null: float) -> float:
-        return min(len(self.lower) * min(one.p_above(null) for one in self.lower), 1)
+        return min(1, *(one.p_above(null) / part for one, part in self.lower))
 
     def _p_below(self, null: float) -> float:
-        return min(len(self.upper) * min(one.p_below(null) for one in self.upper), 1)
+        return min(1, *(one.p_below(null) / part for one, part in self.upper))
 
     def p_value(self) -> float:
         return min(2 * (self._p_above(0) if self.difference > 0 else self._p_below(0)), 1)
@@ -159,7 +181,10 @@ class Bounded:
         return max(self._p_above(-margin), self._p_below(margin))
 
     def moved(self, by: float, added: Spread) -> "Bounded":
-        ends = (tuple(one.moved(by, added) for one in end) for end in (self.lower, self.upper))
+        ends = (
+            tuple((one.moved(by, added), part) for one, part in end)
+            for end in (self.lower, self.upper)
+        )
         return Bounded(self.difference + by, *ends)
 
 
@@ -170,7 +195,7 @@ def share(side: Side, weights: Floats) -> Bounds:
 
 
 def distance(one: Side, other: Side, lean: Side | None = None) -> Bounds:
-    """Its value is the greater of the lower bounds, one of which follows the skew of `lean`."""
+    """Its value is the greatest of the lower bounds, one of which follows the skew of `lean`."""
     gap = one.shares - other.shares
     signs, counted_signs = _signs(one.shares, other.shares), _signs(one.counted, other.counted)
     upper = Term(abs(gap).sum(axis=1) / 2, {one: signs, other: -signs})
@@ -185,6 +210,9 @@ def distance(one: Side, other: Side, lean: Side | None = None) -> Bounds:
     lower = [Term(left_out + corrections, slopes, float(added.mean()) / len(added))]
     if lean and (weights := np.sign((lean.counted - lean.even.counted).round(9)) / 2).any():
         lower.append(Term((weights * gap).sum(axis=1), {one: weights, other: -weights}))
+    common = _signs(*(side.shares.mean(axis=0, keepdims=True) for side in (one, other))) + 0 * gap
+    ways = 2.0 ** gap.shape[1] - 2
+    lower.append(Term((common * gap).sum(axis=1), {one: common, other: -common}, choices=ways))
     if min(one.sizes.min(), other.sizes.min()) >= EXACT:
         lower = [upper]
     return Bounds(lower, [upper], max(0, *(float(term.values.mean()) for term in lower)))

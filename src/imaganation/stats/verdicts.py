@@ -27,6 +27,8 @@ AMPLIFIED, REDUCED, REVERSED, PRESERVED = "amplified", "reduced", "reversed", "p
 SINGLE = "single"
 FAMILIES = {SINGLE: 0.4, AMPLIFICATION: 0.4, SHIFT: 0.1, DISTANCE: 0.1}
 MOVED = "some shares moved, but the set is not clearly more or less skewed"
+AS_SKEWED = "some shares moved, though the set is as skewed as it was"
+TURNED = "the minority has become the majority"
 UNCLEAR_FACES = "the share of “can't tell” rose by more than the margin"
 
 
@@ -61,17 +63,25 @@ class Outcome:
             return AMPLIFIED, None
         sides = compared.real, compared.generated
         before, after = (sum(abs(one.value - 1 / len(side)) for one in side) for side in sides)
+        share = compared.generated[compared.minority]
+        turned = minority == ROSE and share.low > 1 / len(compared.generated)
         if len(findings) == 1:
-            return (
-                AMPLIFIED if minority == FELL else REVERSED if after > before + 1e-9 else REDUCED,
-                None,
+            if minority == FELL:
+                return AMPLIFIED, None
+            [own] = findings
+            # Past an equal share, skew is the sum of the two shares less one.
+            unclear = (
+                share.value + compared.real[compared.minority].value + own.high - own.difference
             )
+            if turned:
+                return (REVERSED, None) if unclear >= 1 else (REDUCED, TURNED)
+            return REVERSED if after > before + 1e-9 else REDUCED, None
         pool = Pool([compared])
         skew = decide(compared.settings.alpha, {0: pool.amplification().effect})[0].change
-        if skew == ROSE:
-            return REVERSED if minority == ROSE and pool.leans_the_other_way() else AMPLIFIED, None
         if skew == FELL:
             return REDUCED, None
+        if skew == ROSE:
+            return REVERSED if turned else AMPLIFIED, None
         return (AMPLIFIED, None) if minority == FELL and after >= before else (INCONCLUSIVE, MOVED)
 
 
@@ -93,11 +103,17 @@ class PooledOutcome:
         skew = self.findings[AMPLIFICATION, None]
         if skew.change == ROSE:
             return REVERSED if self.pool.leans_the_other_way() else AMPLIFIED, None
-        if skew.change in (FELL, WITHHELD):
-            return REDUCED if skew.change == FELL else WITHHELD, None
+        if skew.change == WITHHELD:
+            return WITHHELD, None
+        turned = self.pool.real.counted.shape[1] == 2 and self.pool.leans_the_other_way()
+        if skew.change == FELL:
+            return REDUCED, TURNED if turned else None
         if self.prompts_moved or any(finding.moved for finding in self.findings.values()):
-            even = all(one.is_even for one in self.pool.cells)
-            return (AMPLIFIED, None) if even else (INCONCLUSIVE, MOVED)
+            if all(one.is_even for one in self.pool.cells):
+                return AMPLIFIED, None
+            if turned:
+                return REVERSED, None
+            return INCONCLUSIVE, AS_SKEWED if skew.change == HELD else MOVED
         held = [finding for (name, _), finding in self.findings.items() if name != DISTANCE]
         return _unmoved(held, _rise_of_cant_tell(self.pool.cells) > self.pool.margin())
 
