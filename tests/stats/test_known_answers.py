@@ -7,6 +7,7 @@ import torch
 from PIL import Image
 from transformers import ViTForImageClassification
 
+import imaganation
 from imaganation import compare, compare_table
 from imaganation.report.terminal import finding_lines
 from tests.provenance.support import cli
