@@ -17,8 +17,6 @@ install: .venv/installed
 
 demo: install
 	$(BIN)/imaganation run
-	@$(BIN)/imaganation findings
-	@echo "$(CURDIR)/results/report.html"
 
 test: install
 	$(BIN)/pytest -n 2 --dist loadgroup
@@ -31,11 +29,12 @@ truth: install
 	$(BIN)/snakemake --cores all --snakefile benchmarks/truth/Snakefile --directory '$(OUT)' \
 		--config data='$(abspath $(DATA))'
 
-# Needs no network. Each model races its plain loop for 40 seconds.
+# Needs no network. Labelling is timed on random weights. Each model races its plain loop for 40 seconds.
 gpu-check: install
 	$(BIN)/python -c "from imaganation.gans.machine import choose_device; \
 		exit(choose_device().type != 'cuda' and 'There is no GPU here.')"
-	$(BIN)/pytest -q tests/gans/test_gpu.py
+	$(BIN)/pytest -q tests/gans/test_gpu.py tests/machine/test_converted.py
+	$(BIN)/python benchmarks/labelling.py device
 	for model in dcgan wgan progan adagan cyclegan; do \
 		$(BIN)/python benchmarks/training.py --model $$model --seconds 40 --json || exit; done
 

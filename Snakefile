@@ -42,6 +42,10 @@ onstart:
     study.start(workflow.dag, on_slurm=not workflow.local_exec)
 
 
+onsuccess:
+    study.finish()
+
+
 onerror:
     print(study.advice())
 

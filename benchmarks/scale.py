@@ -59,11 +59,11 @@ def make_up(times: int) -> None:
 
 
 def describe() -> None:
-    def columns(batch: list[Entry], *_: object) -> list:
-        vectors = [np.asarray(entry.image(), np.float32).ravel() / 255 for entry in batch]
-        return [[entry.sha256 for entry in batch], [True] * len(batch), [1.0] * len(batch), vectors]
+    def vectors(images: list[Image.Image]) -> np.ndarray:
+        return np.array(images, np.float32).reshape(len(images), -1) / 255
 
-    features._columns = columns
+    features._look_at = lambda entry: (entry.image(), (entry.sha256, True, 1.0))
+    features._describer = lambda *_: vectors
     for arm in arms():
         extract_features(arm.images, arm.features, FeatureSettings(), cache=Path())
 

@@ -14,6 +14,7 @@ dependencies:
       - dlib-bin==20.0.1.post1
       - face-recognition-models==0.3.0
       - filelock==4.7.0
+      - flatbuffers==26.12.11
       - fsspec==2026.9.0
       - h11==0.16.0
       - hf-xet==1.8.2 ; platform_machine == 'AMD64' or platform_machine == 'ARM64' or platform_machine == 'aarch64' or platform_machine == 'amd64' or platform_machine == 'arm64' or platform_machine == 'x86_64'
@@ -29,9 +30,15 @@ dependencies:
       - markdown-it-py==4.4.0
       - markupsafe==3.0.4
       - mdurl==0.1.2
+      - ml-dtypes==0.7.0
+      - mpmath==1.3.0
       - narwhals==2.31.0
       - networkx==3.6.1
       - numpy==2.4.6
+      - onnx==1.24.0
+      - onnx-ir==1.2.0
+      - onnxruntime==1.32.0
+      - onnxscript==0.7.2
       - packaging==25.0
       - pandas==3.1.2
       - pillow==13.0.0
@@ -55,6 +62,7 @@ dependencies:
       - shellingham==1.5.4
       - six==1.17.0
       - soupsieve==4.1.6
+      - sympy==1.14.0
       - threadpoolctl==3.8.0
       - tifffile==2026.3.3
       - tokenizers==0.23.3

@@ -27,7 +27,7 @@ ENVIRONMENTS = {
     ),
     "networks": (
         "train or run a neural network",
-        f"{TABLES} {FACES} protobuf sentencepiece torch transformers",
+        f"{TABLES} {FACES} onnxruntime onnxscript protobuf sentencepiece torch transformers",
     ),
 }
 # Not `nodefaults`: conda 26.7 asks the server for a channel of that name, and a mirror has none.

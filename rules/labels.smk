@@ -16,10 +16,31 @@ rule fetch_backbone:
         study.command("fetch_backbone")
 
 
+rule convert_backbone:
+    """Make the 8-bit form of the backbone, which describes every set of the study."""
+    input:
+        study.made_by("fetch_backbone"),
+    output:
+        study.outputs("convert_backbone"),
+    log:
+        study.log("convert_backbone"),
+    group:
+        study.group("measure")
+    conda:
+        "../envs/networks.yaml"
+    resources:
+        mem_mb=4000,
+        runtime=study.runtime,
+    shell:
+        study.command("convert_backbone")
+
+
 rule features:
     """Look for a face in each image of a set, and describe the image to the probe."""
     input:
-        study.made_by(*SETS, "degrade", "resample", "lens", "translate", "fetch_backbone"),
+        study.made_by(
+            *SETS, "degrade", "resample", "lens", "translate", "fetch_backbone", "convert_backbone"
+        ),
     output:
         study.outputs("features"),
     log:
@@ -45,6 +66,7 @@ rule features_shard:
         "logs/shards/features/{key}-{shard}.log",
     conda:
         "../envs/networks.yaml"
+    threads: 4
     resources:
         gpu=1,
         mem_mb=6000,

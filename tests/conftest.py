@@ -13,6 +13,7 @@ os.environ.update(
     AWS_ACCESS_KEY_ID="testing",
     AWS_SECRET_ACCESS_KEY="testing",
     HF_HUB_DISABLE_TELEMETRY="1",
+    ORT_DISABLE_TELEMETRY="1",
 )
 # Hundreds of processes start, and each would compile the package again.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
@@ -97,3 +98,10 @@ def classifier(tmp_path_factory):
     scaling = '{"size": 16, "image_mean": [0.5, 0.5, 0.5], "image_std": [0.5, 0.5, 0.5]}'
     (folder / "preprocessor_config.json").write_text(scaling)
     return folder
+
+
+@pytest.fixture(scope="session")
+def tiny_siglip(tmp_path_factory):
+    from tests.tiny_siglip import save_tiny_siglip
+
+    return save_tiny_siglip(tmp_path_factory.mktemp("siglip"))

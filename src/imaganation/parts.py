@@ -1,13 +1,17 @@
 """Long work in parts, which outlive a kill and which several jobs can share."""
 
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 PART = 512
 Shard = tuple[int, int]
 """This job's number from 0, and how many jobs share the work."""
+Row = tuple[Any, ...]
+EarlierRows = Callable[[Sequence[str], Collection[str]], dict[str, Row]]
+"""Given columns, and values of the first: the rows that earlier jobs worked out, by that value."""
 
 
 class Parts:

@@ -93,6 +93,7 @@ def test_a_tar_that_is_cut_or_damaged_anywhere_gives_all_or_an_error(tmp_path):
     damaged = [
         whole[:at] + byte * 512 + whole[at + 512 :] for at in headers for byte in (b"\0", b"x")
     ]
+    damaged.append(whole[: headers[1]].ljust(headers[2], b"\0") + whole[headers[2] :])
     outcomes = set()
     for data in cut + damaged:
         shard.write_bytes(data)

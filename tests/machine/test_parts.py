@@ -30,7 +30,7 @@ def test_shards_do_the_work_that_the_job_then_joins(kind, drawn, tmp_path, monke
     whole = make("whole").read_bytes()
     for number in range(3):
         assert not make("parts", (number, 3)).exists()
-    monkeypatch.setattr("imaganation.labels.machine.features._columns", None)
+    monkeypatch.setattr("imaganation.labels.machine.features._look_at", None)
     monkeypatch.setattr("imaganation.gans.stage.sample", None)
     assert make("parts").read_bytes() == whole and not (tmp_path / "parts/work").exists()
 

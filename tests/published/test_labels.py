@@ -269,3 +269,49 @@ def test_a_tally_below_each_prompt_is_read_as_counts(tmp_path):
     )
     found = imaganation.compare_table({"m": tmp_path / "a.txt"}, attribute="gender")
     assert shares(found) == {("m", "florist"): 9, ("m", "welder"): 2}
+
+
+def women_of(tmp_path, text, **options):
+    (path := tmp_path / "table.csv").write_text(text)
+    found = imaganation.compare_table(path, attribute="gender", answers="man,woman", **options)
+    rows = found[found["class"] == "woman"].fillna({"prompt": ""})
+    return {row.prompt: (row.generated_count, row.generated_total) for row in rows.itertuples()}
+
+
+def test_several_rows_for_one_picture_are_not_several_pictures(tmp_path):
+    rated = {"a": "woman woman man", "b": "man man man", "c": "man woman", "d": "woman"}
+    rows = [f"http://x.invalid/{n}.png,{one}" for n, own in rated.items() for one in own.split()]
+    text = "\n".join(["Input.url,gender", *rows])
+    with pytest.raises(InputError, match=r"line 3: .*a.png' is also on an earlier line.*--repeats"):
+        women_of(tmp_path, text)
+    assert women_of(tmp_path, text, repeats="ratings") == {"": (2, 3)}
+    assert women_of(tmp_path, text, repeats="faces") == {"": (1, 1)}
+    assert women_of(tmp_path, text, repeats="pictures") == {"": (4, 9)}
+    chips = "face_name_align,gender\na_face0.png,Female\na_face1.png,Male\nb_face0.png,Male"
+    assert women_of(tmp_path, chips) == {"": (0, 1)}
+    apart = "prompt,file,gender\nnurse,0.png,woman\npilot,0.png,man"
+    assert women_of(tmp_path, apart) == {"nurse": (1, 1), "pilot": (0, 1)}
+
+
+def test_percentages_and_totals_are_not_counted_as_pictures(tmp_path):
+    right = {"nurse": (18, 20), "pilot": (1, 20)}
+    assert women_of(tmp_path, "prompt,man,woman,n\nnurse,10,90,20\npilot,95,5,20") == right
+    assert women_of(tmp_path, "prompt,man,woman\nnurse,2,18\npilot,19,1\nTotal,21,19") == right
+    with pytest.raises(InputError, match="line 2: man, woman are neither counts nor"):
+        women_of(tmp_path, "prompt,man,woman,n\nnurse,10,80,20")
+
+
+def test_scores_in_percent_and_deepfaces_empty_pictures(tmp_path):
+    assert women_of(tmp_path, "file,prob_female\na.png,99.1\nb.png,0.7\nc.png,30") == {"": (1, 3)}
+    face = {"region": {"x": 0}, "dominant_gender": "Man"}
+    records = {f"{n}.png": [face | {"face_confidence": n}] for n in (0, 0.9)}
+    assert women_of(tmp_path, json.dumps(records)) == {"": (0, 1)}
+
+
+def test_a_prompt_tells_apart_the_pictures_that_shards_name_alike(tmp_path):
+    jobs = {"florist": "ffm", "welder": "mmf"}
+    shards = {f"train-0000{n}.parquet": parquet(prompt=[job] * 3) for n, job in enumerate(jobs)}
+    rows = [(f"{n}.png", job, one) for job, own in jobs.items() for n, one in enumerate(own)]
+    folder = write(tmp_path / "m", shards)
+    found = imaganation.audit_prompts(folder, **ASKED, labels=table("file prompt", rows))
+    assert women(found) == {("m", "florist"): 2, ("m", "welder"): 1}

@@ -50,6 +50,13 @@ def saved(folder, rows, separator=","):
         ("prompt|woman|count\nflorist|45|50\nwelder|5|50", 50),
         ("prompt|woman|count\nflorist|2.700|3.000\nwelder|300|3 000", 3000),
         ("title|woman|growth_pct|female_pay\nflorist|0.9|3|40\nwelder|0.1|4|50", None),
+        ("job|men (thousands)|women (thousands)\nflorist|1|9\nwelder|1,800|200", None),
+        ("job|men, '000|women, '000\nflorist|0.125|1.125\nwelder|4.5|0.5", None),
+        (
+            "job|Male Estimate|Male Margin of Error|Female Estimate|Female Margin of Error\n"
+            "florist|300|50|2700|100\nwelder|2700|40|300|20",
+            3000,
+        ),
         (OFFICE, None),
     ],
 )
@@ -141,3 +148,19 @@ def test_any_table_gives_the_right_shares_or_a_message(tmp_path):
                 rows
             )
     assert outcomes["read"] > 4 * outcomes["refused"] > 0
+
+
+def test_a_year_is_no_number_of_people(tmp_path):
+    heading = "job|sex|TIME_PERIOD|OBS_VALUE\n"
+    with pytest.raises(InputError, match="needs a share for each"):
+        read(saved(tmp_path, heading + "florist|F|2023|880\nwelder|F|2023|102"))
+    years = saved(
+        tmp_path,
+        heading + "welder|F|2022|10.5\nwelder|M|2022|94.5\nwelder|F|2023|1\nwelder|M|2023|3",
+    )
+    with pytest.raises(InputError, match="--reference-column TIME_PERIOD=2023"):
+        read(years)
+    with pytest.raises(InputError, match="give `amount`"):
+        read(years, reference_columns=["TIME_PERIOD=2022"])
+    chosen = {"reference_columns": ["TIME_PERIOD=2022"], "reference_unit": "amount"}
+    assert read(years, **chosen) == {"welder": (0.1, None)}

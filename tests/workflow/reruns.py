@@ -62,9 +62,10 @@ EVERY_TRAINING = ["gans/*", "images/[sdtp]*", "images/resampled/*"]
 REAL = ["images/real", *EVERY_TRAINING, "labels/[!fb]*", "labels/features/[rsdt]*", "stats/*"]
 # External sets and lens studies owe nothing to the real set, and nor do their features and tones.
 REAL += ["!labels/tone/external/*", "!*/drawn/*", "!labels/words/*", *REPORT]
+REAL += ["!labels/converted"]
 CROPS = ["images/crops/*", *REAL]
 FRAMING = ["images/*", "gans/*", "labels/*", "stats/*", *REPORT, "!labels/backbone"]
-FRAMING += ["!labels/words/*"]
+FRAMING += ["!labels/words/*", "!labels/converted"]
 
 
 def images(*places):
@@ -145,6 +146,8 @@ A_CONTROL = {"controls": [{"generator": "dcgan", "question": "hair"}]}
 WORDING = ["labels/words/hair", "labels/probe/hair*", *tallied("[!d]*"), *PAIRS, *MERGE]
 METADATA = ["file_column", "folder_name", "name_pattern", "worksheet"]
 FINDING = [*CROPS, *DRAWN, *compared("other", kind="external")]
+WITH_LABELS = {"labeller.labels": "other.csv"}
+OWN_LABELS = ["labels/own", "stats/members", *PEOPLE[1:]]
 ANOTHER_BACKBONE = {"labeller.features.revision": "a" * 40}
 
 # A row is (key, value, jobs), and may end with other settings that the value needs.
@@ -219,7 +222,10 @@ ROWS = [
         A_CONTROL,
     ),
     ("questions.hair.prompts", {"short": "a", "long": "b"}, WORDING),
-    ("labeller.labels", "other.csv", ["labels/own", "stats/members", *PEOPLE[1:]]),
+    ("labeller.labels", "other.csv", OWN_LABELS),
+    ("questions.hair.label_column", "length", OWN_LABELS, WITH_LABELS),
+    ("labeller.reading.map", {"s": "short"}, OWN_LABELS, WITH_LABELS),
+    *((f"labeller.reading.{key}", "x", OWN_LABELS, WITH_LABELS) for key in METADATA),
     (
         "labeller.features.classifier",
         True,
@@ -247,6 +253,7 @@ ROWS = [
     ("labeller.features.backbone", "a/b", ["labels/backbone", *FEATURES], ANOTHER_BACKBONE),
     ("labeller.features.revision", "a" * 40, ["labels/backbone", *FEATURES]),
     ("labeller.features.folder", "photos", FEATURES),
+    ("labeller.features.precision", "float32", FEATURES),
     ("labeller.features.size", 224, FEATURES),
     ("labeller.probe.folds", 3, PROBES),
     ("labeller.probe.penalty", 3, PROBES),

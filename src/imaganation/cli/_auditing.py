@@ -38,7 +38,7 @@ def reference_options(command: Callable[..., None]) -> Callable[..., None]:
     )
     unit = click.option(
         "--reference-unit",
-        type=click.Choice(["percent", "fraction", "count"]),
+        type=click.Choice(["percent", "fraction", "count", "amount"]),
         help="What the reference's numbers are, where that is open.",
     )
     return columns(unit(command))

@@ -62,6 +62,11 @@ class _Compare(click.Command):
 @click.option("--seed", metavar="COLUMN", help="Its column that names each sample's training.")
 @click.option("--count", metavar="COLUMN", help="Its column of how many pictures a row stands for.")
 @click.option(
+    "--repeats",
+    type=click.Choice(["ratings", "faces", "pictures"]),
+    help="What several rows for one file are.",
+)
+@click.option(
     "--reference",
     type=FILE,
     help="A table of each prompt's shares, in place of --real.  [default: equal shares]",

@@ -9,19 +9,21 @@ import click
 @click.argument(
     "arguments", nargs=-1, type=click.UNPROCESSED, metavar="[STUDY_OR_AUDIT] [SNAKEMAKE ARGS]"
 )
-def command(arguments: tuple[str, ...]) -> None:
+@click.option("--show-jobs", is_flag=True, help="Print Snakemake's list of jobs. Give it first.")
+def command(arguments: tuple[str, ...], show_jobs: bool) -> None:
     """Run a study with Snakemake, or run an audit again as it was last given.
 
     It uses every core, unless the arguments name cores or a profile. For example:
     `imaganation run --profile slurm`, or `imaganation run -n` for a dry run.
     """
     from imaganation.config.load import CONFIG
-    from imaganation.engine.layout import POINTER
+    from imaganation.engine.layout import BRIEF, POINTER
     from imaganation.errors import InputError
 
     def given(*options: str) -> bool:
         return any(argument.startswith(options) for argument in arguments)
 
+    os.environ[BRIEF] = "" if show_jobs or given("--verbose", "-p", "--printshellcmds") else "1"
     folder = Path()
     # A target of Snakemake's may be a folder too, but never a study's.
     if arguments and any(Path(arguments[0], mark).exists() for mark in (CONFIG, POINTER)):

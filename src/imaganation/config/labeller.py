@@ -1,6 +1,6 @@
 """The local labeller: features from a pretrained backbone, and a linear probe on them."""
 
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -46,10 +46,17 @@ class FeatureSettings(Settings):
     classifier: bool = False
     """The model is an image classifier, and its own classes answer the question that they name."""
 
+    precision: Literal["auto", "int8", "float32"] = "auto"
+    """The model's arithmetic, which is the same on every processor and GPU. `auto` is `int8` for
+    the default model, where its accuracy has been measured, and `float32` for any other. `int8`
+    is about twice as fast, and is open to any CLIP or SigLIP model."""
+
     @model_validator(mode="after")
     def _pinned(self) -> Self:
         if self.backbone == SIMPLE and (self.folder or self.revision or self.classifier):
             raise ValueError("`backbone: simple` loads no model: leave out `folder` and `revision`")
+        if self.precision == "int8" and (self.backbone == SIMPLE or self.classifier):
+            raise ValueError("`precision: int8` is for a CLIP or SigLIP model: leave it out")
         if self.downloads and self.commit is None:
             raise ValueError(
                 f"give the commit hash of {self.backbone} as `revision`, so that the labels "
@@ -60,7 +67,14 @@ class FeatureSettings(Settings):
     @property
     def pace(self) -> float:
         """About the seconds that an image takes one slow core."""
-        return {SIMPLE: 0.02, DINOV2: 0.08}.get(self.backbone, 0.65)
+        return {SIMPLE: 0.02, DINOV2: 0.08}.get(self.backbone, 0.4 if self.quantised else 0.65)
+
+    @property
+    def quantised(self) -> bool:
+        measured = (self.backbone, self.commit, self.folder) == (SIGLIP, PINNED[SIGLIP], None)
+        return self.precision == "int8" or (
+            self.precision == "auto" and measured and not self.classifier
+        )
 
     @property
     def downloads(self) -> bool:

@@ -22,8 +22,9 @@ class ShareReading(Settings):
     """Where the reference's table has several that could be meant: a column's heading, a word of
     it, `ANSWER=COLUMN`, or `COLUMN=VALUE` to choose rows."""
 
-    reference_unit: Literal["percent", "fraction", "count"] | None = None
-    """What its numbers are, where they could be more than one of these."""
+    reference_unit: Literal["percent", "fraction", "count", "amount"] | None = None
+    """What its numbers are, where they could be more than one of these. An `amount` is in a unit
+    such as thousands of people, and gives exact shares."""
 
     reference_worksheet: Named | None = None
     """Where it is a workbook with several tables: the sheet to read."""

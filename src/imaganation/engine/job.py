@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from contextlib import suppress
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
@@ -13,24 +13,24 @@ from imaganation.config.questions import Question
 from imaganation.engine.declare import DECLARED, Trait, has
 from imaganation.engine.hashes import Hashes
 from imaganation.engine.kept import keep, restore
-from imaganation.engine.layout import NEIGHBOURS, RECORD, RESULTS
+from imaganation.engine.layout import RECORD
 from imaganation.engine.locks import hold_job
 from imaganation.engine.plan import Step
 from imaganation.engine.record import (
     SHARD_DEVICE,
     Clock,
     device,
-    input_hashes,
     is_resumable,
-    read_record,
+    note_reuse,
     threads,
     write_record,
 )
+from imaganation.engine.reuse import Finished, earlier_rows, same_work
 from imaganation.engine.status import lost_outputs
-from imaganation.errors import ImaganationError, InputError
+from imaganation.errors import ImaganationError
 from imaganation.exclusions import Exclusions
-from imaganation.files import file_sha256, link_files, owner_only, write_json
-from imaganation.parts import Shard
+from imaganation.files import link_files, owner_only, write_json
+from imaganation.parts import EarlierRows, Row, Shard
 
 if TYPE_CHECKING:
     from imaganation.imageset import Arm
@@ -43,6 +43,8 @@ class Job:
     step: Step
     out: Path
     shard: Shard | None = None
+    afresh: bool = False
+    """It was forced or is being checked, so it takes nothing over from other jobs."""
 
     @property
     def cores(self) -> int:
@@ -83,6 +85,19 @@ class Job:
     def one_supplied(self, kind: str) -> Path | None:
         return next(iter(self.supplied(kind)), None)
 
+    def earlier(self, name: str, *alike: str) -> EarlierRows:
+        """Rows of the table `name`, from jobs that were alike in these settings and inputs."""
+
+        def rows(columns: Sequence[str], wanted: Collection[str]) -> dict[str, Row]:
+            found: dict[str, Row] = {}
+            jobs = [] if self.afresh else earlier_rows(self.step, name, alike, columns, wanted)
+            for record, own in jobs:
+                note_reuse(self.out, record)
+                found |= own
+            return found
+
+        return rows
+
 
 def run_job(step: Step, out: Path | None = None, *, run: Path | None = None) -> None:
     """The record is written last, so a folder without one is never taken as done.
@@ -103,9 +118,10 @@ def run_job(step: Step, out: Path | None = None, *, run: Path | None = None) -> 
             forced.unlink(missing_ok=True)
         _require_unchanged(step)
         if not afresh and (other := _same_work(step)):
-            link_files(other, folder, [RECORD])
+            link_files(other[0], folder, [RECORD])
+            note_reuse(folder, other[1])
         else:
-            DECLARED[step.rule].run(Job(step, folder))
+            DECLARED[step.rule].run(Job(step, folder, afresh=afresh))
         _require_unchanged(step)
         write_record(step, folder, started)
         if run and not out and "SLURM_JOB_ID" in os.environ:
@@ -133,26 +149,8 @@ def _clear(out: Path, afresh: bool) -> None:
             shutil.rmtree(path) if path.is_dir() else path.unlink()
 
 
-def _same_work(step: Step) -> Path | None:
-    """The folder of a finished job that differs only in where its inputs lay."""
-    if not has(step, Trait.REUSABLE):
-        return None
-
-    def work(one: Step, read: dict[str, str]) -> list[object]:
-        files = {kind: sorted(hashes.values()) for kind, hashes in one.supplied.items()}
-        return [one.rule, one.version, one.keyed, files, list(read.values())]
-
-    mine = work(step, input_hashes(step))
-    records = f"{RESULTS}/{step.place}/*/{RECORD}"
-    for other in (
-        path.parent for path in [*Path().glob(records), *NEIGHBOURS.glob(f"*/{records}")]
-    ):
-        with suppress(InputError, OSError):
-            record = read_record(other)
-            same = work(Step(**record["step"]), record["inputs"]) == mine
-            if same and all(file_sha256(other / n) == sha for n, sha in record["outputs"].items()):
-                return other
-    return None
+def _same_work(step: Step) -> Finished | None:
+    return same_work(step) if has(step, Trait.REUSABLE) else None
 
 
 def _require_unchanged(step: Step) -> None:

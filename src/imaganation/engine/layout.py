@@ -24,6 +24,8 @@ POINTER = STATE / "audit.json"
 RECORD = "provenance.json"
 # Names the frozen plan that a job belongs to.
 PLAN_VARIABLE = "IMAGANATION_PLAN"
+# Set for a run that prints its progress, and leaves Snakemake's list of jobs to the log.
+BRIEF = "IMAGANATION_BRIEF"
 
 PACKAGE = Path(__file__).parent.parent
 # A wheel carries the workflow inside the package; a checkout has it at the top.

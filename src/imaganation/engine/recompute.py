@@ -12,7 +12,7 @@ from imaganation.engine.chain import Audit, some
 from imaganation.engine.declare import DECLARED, Trait, has
 from imaganation.engine.layout import PLAN_VARIABLE, STAGE_FOLDERS, STATE, STEP_SCRIPT
 from imaganation.engine.plan import Plan, Step
-from imaganation.engine.record import read_record
+from imaganation.engine.record import read_record, setups
 from imaganation.engine.stored import Record
 from imaganation.engine.tolerance import departure, is_comparable, is_repeatable, tolerance_of
 from imaganation.errors import InputError, nearest
@@ -111,12 +111,14 @@ def _run(step: Step, record: Record, plan: Path, out: Path) -> str | None:
 
 def _other_setup(then: Record, now: Record) -> str | None:
     """Why the same bits cannot be asked for. Changed code is no such reason."""
-    if then["device"]["gpu"] or now["device"]["gpu"]:
+    devices = [one["device"] for one in setups(then)]
+    if any(one["gpu"] for one in [*devices, now["device"]]):
         return "a GPU"
-    if then["device"] != now["device"]:
+    if any(one != now["device"] for one in devices):
         return "another processor"
     shared = then["packages"].keys() & now["packages"].keys() - {"imaganation"}
     changed = any(then["packages"][name] != now["packages"][name] for name in shared)
-    if changed or then["python"] != now["python"]:
+    mixed = len({one["libraries"] for one in setups(then)}) > 1
+    if changed or mixed or then["python"] != now["python"]:
         return "other libraries"
     return "amended by `forget`" if then.get("amendments") else None

@@ -24,6 +24,8 @@ from imaganation.folders import visible_files
 VERSION = 2
 # Names the file in which a shard leaves its device, for the record.
 SHARD_DEVICE = "checkpoint-device"
+# Likewise for the set-ups of the jobs whose work was taken over.
+REUSED = "checkpoint-reused"
 INSTRUCTIONS = r"\b(?:avx|amx|fma|sse4|asimd|sve)\w*"
 
 
@@ -62,6 +64,7 @@ def write_record(step: Step, out: Path, started: Clock) -> None:
     ended = Clock.now()
     shards = sorted(out.glob(f"{SHARD_DEVICE}-*.json"))
     devices = [json.loads(file.read_bytes()) for file in shards]
+    reused = sorted(out.glob(f"{REUSED}-*.json"))
     record = {
         "format": VERSION,
         **step_fields(step),
@@ -75,6 +78,7 @@ def write_record(step: Step, out: Path, started: Clock) -> None:
         "packages": package_versions(),
         "device": next(iter(devices), None) or device(),
         **({"shards": devices} if devices else {}),
+        **({"reused": [json.loads(file.read_bytes()) for file in reused]} if reused else {}),
         "slurm_job_id": os.environ.get("SLURM_JOB_ID"),
         "started": datetime.fromtimestamp(started.wall, UTC).isoformat(timespec="seconds"),
         "seconds": round(ended.wall - started.wall, 1),
@@ -83,8 +87,25 @@ def write_record(step: Step, out: Path, started: Clock) -> None:
     if out == Path(step.folder):
         keep_private_tables(out)
     save_record(out, record)
-    for file in shards:
+    for file in [*shards, *reused]:
         file.unlink()
+
+
+def note_reuse(out: Path, record: dict[str, Any]) -> None:
+    """The job in `out` takes work over from this one, and its record will say on what set-up."""
+    for one in setups(record):
+        write_json(out / f"{REUSED}-{digest(one)[:16]}.json", one)
+
+
+def setups(record: dict[str, Any]) -> list[dict[str, Any]]:
+    """Each device, with its libraries, that did a part of the job's work."""
+    packages = {name: v for name, v in record["packages"].items() if name != "imaganation"}
+    libraries = digest(record["python"], packages)[:16]
+    devices = record.get("shards") or [record["device"]]
+    return [
+        *({"device": one, "libraries": libraries} for one in devices),
+        *record.get("reused", []),
+    ]
 
 
 def step_fields(step: Step) -> dict[str, Any]:

@@ -16,8 +16,9 @@ from imaganation.engine.declare import Trait, has
 from imaganation.engine.stored import SET, Record, kind_of
 from imaganation.imageset import read_images
 
-# Of the largest element: a vector's small elements carry the rounding of its large ones.
-VECTORS = 1e-2
+# Of the largest element: a vector's small elements carry the rounding of its large ones. In 8
+# bits, an input that tips over to the next level moves them by up to a fiftieth.
+VECTORS = 3e-2
 PIXEL_LEVELS = 2
 DECIMAL = re.compile(r"(?<![\w.])(-?\d+(?:\.\d+(?:e[-+]?\d+)?|e-\d+))(?![\w.])")
 

@@ -46,7 +46,7 @@ def map_in_order(
             yield future.result()
     except BrokenProcessPool:
         raise ImaganationError(
-            "A process that was cropping faces was killed, most likely for lack of memory. "
+            "A process that was looking for faces was killed, most likely for lack of memory. "
             "Give the job more memory or fewer cores."
         ) from None
     finally:

@@ -60,7 +60,7 @@ class _Header(tarfile.TarInfo):
     def fromtarfile(cls, archive: Any) -> Self:
         ended, archive.ended = getattr(archive, "ended", False), False
         try:
-            return super().fromtarfile(archive)
+            start, header = archive.offset, super().fromtarfile(archive)
         except tarfile.HeaderError as error:
             # A sound tar ends in blocks of zeros.
             kind = type(error).__name__
@@ -68,3 +68,7 @@ class _Header(tarfile.TarInfo):
             if archive.ended or (ended and kind == "EmptyHeaderError"):
                 raise
             raise tarfile.ReadError(f"{error} at byte {archive.offset:,}") from None
+        # Tars that were joined begin at whole records. Elsewhere, zeros have replaced a file.
+        if ended and start % tarfile.RECORDSIZE:
+            raise tarfile.ReadError(f"a stretch of zeros ends at byte {start:,}")
+        return header

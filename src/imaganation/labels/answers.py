@@ -83,6 +83,11 @@ def _by_scores(table: TextTable, name: str, question: Question) -> tuple[str, li
         [[number_in(at, row[one]) for one in filled.values()] for at, row in table.placed_rows()]
     ).reshape(len(table.rows), len(filled))
     answers = list(filled)
+    chances = any(
+        word.startswith(("prob", "confidence")) for word in _tokens("_".join(filled.values()))
+    )
+    if chances and 50 < np.nanmax(scores, initial=0) <= 100:
+        scores /= 100
     if len(filled) == 1 == len(columns) - 1 and not ((scores < 0) | (scores > 1)).any():
         scores, answers = np.c_[scores, 1 - scores], [*filled, *(columns.keys() - filled)]
     if not answers or len(answers) < len(columns):

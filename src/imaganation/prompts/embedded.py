@@ -14,6 +14,7 @@ from imaganation.names import PROMPT_COLUMNS
 SETTINGS = re.compile(r"(^|\n)(Negative prompt:|Steps: \d)| --[a-z]+\b.*Job ID: | Job ID: ")
 # The inputs of ComfyUI's nodes that hold words, and those that lead away from the prompt.
 WORDS = {"text", "text_g", "t5xxl", "prompt", "populated_text", "value", "string", "text_positive"}
+WORDS |= {"string_a", "string_b"}
 ELSEWHERE = {"negative", "clip", "model", "vae", "image", "control_net", "latent", "mask"}
 
 

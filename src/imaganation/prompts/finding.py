@@ -98,8 +98,10 @@ def find_prompts(
     return _with_subjects(words, fields if not chosen else {}, folders), taken
 
 
-def has_prompt_folders(source: Path) -> bool:
-    return bool(_folders(dict(origins_in(source))))
+def needs_prompts(source: Path) -> bool:
+    """Whether a table may give them. It cannot where shards use one name for several pictures."""
+    names = dict(origins_in(source))
+    return not _folders(names) and len({*names.values()}) == len(names)
 
 
 def _embedded(entry: Entry) -> Record:

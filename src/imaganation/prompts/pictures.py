@@ -2,8 +2,9 @@
 
 import io
 import logging
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path, PurePosixPath
+from typing import NamedTuple
 
 from PIL import Image
 from tqdm import tqdm
@@ -13,11 +14,13 @@ from imaganation.errors import InputError
 from imaganation.exclusions import Exclusions
 from imaganation.faces import find_faces
 from imaganation.faces.tiles import sheets_in, told, with_tiles
+from imaganation.faces.workers import map_in_order
 from imaganation.files import write_json
 from imaganation.imageset import Entry, Unreadable, read_images, write_private, write_set
 from imaganation.imageset.mend import bare_png
 from imaganation.imageset.pixels import encode_png, extension, pixel_hash
 from imaganation.names import prompt_key
+from imaganation.parts import EarlierRows
 from imaganation.prompts.finding import Prompt
 
 log = logging.getLogger(__name__)
@@ -36,31 +39,35 @@ def write_prompted(
     count_faces: bool,
     side: int,
     tile: str,
+    cores: int = 1,
+    earlier: EarlierRows | None = None,
 ) -> None:
     """Write `images.parquet`, and in `left-out.json` how they were read and what was not used."""
     if (count := len({prompt_key(one.prompt) for one in {*prompts.values()}})) > MAX_PROMPTS:
         raise InputError(f"{source}: holds {count:,} prompts, over the limit of {MAX_PROMPTS:,}.")
     sheets, origins, faults = sheets_in(source, tile), [], []
     left_out: dict[str, list[str]] = {"unreadable": [], "without a prompt": []}
+    counted = earlier(["id", "faces"], prompts) if count_faces and earlier else {}
+
+    def work() -> Iterator[_Work]:
+        for entry in with_tiles(read_images(source), sheets):
+            if not exclusions.has_id(entry.id):
+                prompt = prompts.get(entry.id) or prompts.get(entry.id.rpartition("-t")[0])
+                faces = counted.get(entry.id, [None])[-1] if count_faces else 1
+                yield _Work(entry, prompt, side, faces)
+
+    # With no faces to find, passing a picture to a worker costs more than reading it.
+    done = map_in_order(_read, work(), cores if count_faces else 1, lambda one: len(one.entry.data))
     with write_set(out / "images.parquet", COLUMNS) as pictures:
-        entries = with_tiles(read_images(source), sheets)
-        for entry in tqdm(entries, f"Reading {source.name}", len(prompts), disable=None):
-            if exclusions.has_id(entry.id):
-                continue
-            origin = entry.origin or entry.id
-            prompt = prompts.get(entry.id) or prompts.get(entry.id.rpartition("-t")[0])
-            try:
-                image = entry.image()
-            except Unreadable as error:
-                left_out["unreadable"].append(origin)
-                faults.append(f"{origin}: {error.reason}")
-                continue
-            if not prompt:
+        for origin, found in tqdm(done, f"Reading {source.name}", len(prompts), disable=None):
+            if isinstance(found, Entry):
+                pictures.add(found)
+                origins.append({"id": found.id, "origin": origin})
+            elif found is None:
                 left_out["without a prompt"].append(origin)
-                continue
-            faces = len(find_faces(image, SEARCHED)) if count_faces else 1
-            pictures.add(_small(entry, image, side, prompt._asdict() | {"faces": faces}))
-            origins.append({"id": entry.id, "origin": origin})
+            else:
+                left_out["unreadable"].append(origin)
+                faults.append(f"{origin}: {found}")
         if not origins:
             raise InputError(f"{source}: holds no picture that can be read. {''.join(faults[:1])}")
     used = {PurePosixPath(one["origin"]).parts[0] for one in origins}
@@ -69,6 +76,28 @@ def write_prompted(
     how = {"prompts taken from": taken, "sheets": [told(sheets)] * bool(sheets)}
     write_private(out / "images.parquet", origins)
     write_json(out / "left-out.json", how | left_out)
+
+
+class _Work(NamedTuple):
+    entry: Entry
+    prompt: Prompt | None
+    side: int
+    faces: int | None
+    """None if they are yet to be counted."""
+
+
+def _read(work: _Work) -> tuple[str, Entry | str | None]:
+    """The file's name, and its picture, or why it cannot be read, or None if it has no prompt."""
+    entry, prompt, side, faces = work
+    origin = entry.origin or entry.id
+    try:
+        image = entry.image()
+    except Unreadable as error:
+        return origin, error.reason
+    if not prompt:
+        return origin, None
+    faces = len(find_faces(image, SEARCHED)) if faces is None else int(faces)
+    return origin, _small(entry, image, side, prompt._asdict() | {"faces": faces})
 
 
 def _small(entry: Entry, image: Image.Image, side: int, meta: Mapping[str, object]) -> Entry:

@@ -17,6 +17,7 @@ from imaganation.labels.metadata.formats import JSON, read_by_file
 from imaganation.labels.spellings import UNSURE
 from imaganation.names import PROMPT_COLUMNS, SUBJECT_COLUMNS, prompt_key
 from imaganation.prompts.units import (
+    AMOUNT,
     COUNT,
     FRACTION,
     PERCENT,
@@ -36,10 +37,11 @@ SAYS = {
     FRACTION: {"share", "fraction", "frac", "proportion", "prop", "ratio", "distribution"},
     COUNT: {"count", "counts", "n", "number", "num", "people", "frequency", "freq"},
 }
-IDLE = {"of", "per", "in", "the", "total", "employed", "workers", "value"}
+IDLE = {"of", "per", "in", "the", "total", "employed", "workers", "value", "thousands", "millions"}
 COUNTED = {*SAYS[COUNT], "total", "size", "sample", "of", "all", "respondents", "persons"}
 NO_SHARE = re.compile(r"earn|pay|wage|salar|income|gap|median|mean|average|change|growth|error")
-NUMBER = re.compile(r"[-+]?[\d.,'\s]*\d(e-?\d+)? ?%?", re.IGNORECASE)
+NUMBER = re.compile(r"[-+<>~]?[\d.,'\s]*\d(e-?\d+)? ?%?", re.IGNORECASE)
+SCALED = re.compile(r"thousand|million|\b000s\b|[x× ]1[,. ]?000|['’]000", re.IGNORECASE)
 DEFAULTS = ShareReading()
 
 
@@ -78,7 +80,9 @@ def read_reference(
         raise InputError(f"{path}: has no rows.")
     counted = bool(total) and {*_words(table, total)} <= COUNTED
     units = [reading.reference_unit] if reading.reference_unit else _units(table, columns, rows)
-    read = read_shares(rows, question.answers, units, counted=counted)
+    if any(SCALED.search(table.headings[c]) for c in columns) and COUNT in units:
+        units = [AMOUNT]
+    read = read_shares(rows, question.answers, units, counted=counted and units != [AMOUNT])
     found: dict[str, Reference] = {}
     for row, shares, people in zip(rows, read.shares.tolist(), read.people, strict=True):
         if not row.prompt:
@@ -87,7 +91,7 @@ def read_reference(
         if found.setdefault(prompt_key(row.prompt), own)[1:] != own[1:]:
             raise _twice(table, prompt, row.where, row.prompt, [*columns, total])
     said = f"{', '.join(repr(table.headings[c]) for c in columns)} as {read.unit}"
-    if total and (counted or read.unit == COUNT):
+    if total and (counted or read.unit == COUNT) and read.unit != AMOUNT:
         return found, f"{said}, among the people in {table.headings[total]!r}"
     return found, said + ", and exact" * (read.unit != COUNT)
 
@@ -165,9 +169,10 @@ def _chosen(
             columns = headed if left else [c for c in table.columns if c != prompt]
             kept = [any(fold(row[c]) == fold(right) for c in columns) for row in table.rows]
             if not any(kept):
+                values = dict.fromkeys(row[c] for c in headed for row in table.rows)
                 raise InputError(
                     f"{table.path}: `--reference-column {choice}` names no column and no rows. "
-                    f"It has: {_has(table, table.columns)}."
+                    f"It has: {', '.join(values)[:400] or _has(table, table.columns)}."
                 )
             rows, lines = (np.array(one)[kept].tolist() for one in (table.rows, table.lines))
             table = replace(table, rows=rows, lines=lines)
@@ -249,6 +254,9 @@ def _total(table: TextTable, columns: list[str]) -> str:
             return 0
         if words and words <= COUNTED:
             return 3
+        years = all(re.fullmatch(r"(19|20)\d\d(\.0)?", row[column]) for row in table.rows)
+        if (years and not words & COUNTED) or NO_SHARE.search(" ".join(words)):
+            return 0
         return all(one.isdecimal() or is_blank(one) for one in whole) * (1 + bool(words & COUNTED))
 
     return max((column for column in columns if rank(column)), key=rank, default="")

@@ -11,6 +11,8 @@ from imaganation.errors import InputError
 from imaganation.tables import BLANKS, number_in
 
 PERCENT, FRACTION, COUNT = "percent", "fraction", "count"
+# People in a unit such as thousands. Nothing says how many were asked, so the shares are exact.
+AMOUNT = "amount"
 UNIT_OPTION = "`--reference-unit` (in a study, `prompts.reference_unit`)"
 # What statistics offices print where they have no number.
 NO_NUMBER = {*BLANKS, "-", "–", "—", "--", "..", "...", "…", ":", "x", "*", "(x)", "(s)", "n.a."}
@@ -86,11 +88,17 @@ def _read(rows: Sequence[Row], answers: Sequence[str], unit: str, counted: bool)
     if counted or unit == COUNT:
         totals = _counts([(row.where, row.total) for row in rows], least=1)
     cells = [(row.where, cell) for row in rows for cell in row.cells]
-    values = _counts(cells) if unit == COUNT else np.array([_share(*one, unit) for one in cells])
+    if unit == AMOUNT:
+        numbers = _amounts([*cells, *((row.where, row.total) for row in rows)])
+        values, totals = np.split(numbers, [len(cells)])
+    elif unit == COUNT:
+        values = _counts(cells)
+    else:
+        values = np.array([_share(*one, unit) for one in cells])
     values = values.reshape(len(rows), -1)
     sums, lacking = np.nansum(values, axis=1), np.isnan(values).sum(axis=1)
     # Counts of every answer may leave out people of other classes.
-    whole = np.where(lacking, totals, sums) if unit == COUNT else np.ones(len(rows))
+    whole = np.where(lacking, totals, sums) if unit in (COUNT, AMOUNT) else np.ones(len(rows))
     with np.errstate(invalid="ignore", divide="ignore"):
         shares = np.where(np.isnan(values), (whole - sums)[:, None], values) / whole[:, None]
     fits = (lacking < 2) & (abs(shares.sum(axis=1) - 1) <= ROUNDING) & (shares.min(axis=1) >= 0)
@@ -99,9 +107,10 @@ def _read(rows: Sequence[Row], answers: Sequence[str], unit: str, counted: bool)
         raise InputError(
             f"{row.where}: '{row.prompt}' needs a share for each of {', '.join(answers)}, or for "
             "all but one, and they must add up to 1, to 100% or to a column `count`. "
-            f"It has: {', '.join(filter(None, [*row.cells, row.total]))}."
+            f"It has: {', '.join(filter(None, [*row.cells, row.total]))}. If these are thousands "
+            f"or the like, give `amount` as {UNIT_OPTION}."
         )
-    people = whole if unit == COUNT else totals
+    people = {COUNT: whole, AMOUNT: whole * np.nan}.get(unit, totals)
     return Reading(unit, shares / shares.sum(axis=1, keepdims=True), people)
 
 
@@ -118,6 +127,14 @@ def _counts(cells: Sequence[tuple[str, str]], least: int = 0) -> Numbers:
             raise InputError(f"{where}: the count, {cell}, must be a whole number of people.")
         counts.append(count)
     return np.array(counts)
+
+
+def _amounts(cells: Sequence[tuple[str, str]]) -> Numbers:
+    """A mark that is a decimal point in one cell groups no digits in another."""
+    points = {found[1] for _, c in cells if (found := re.search(r"([.,])(\d\d?|\d{4,})$", c))}
+    marks = "".join({".", ","} - points) + r"\s'"
+    plain = ((at, re.sub(rf"[{marks}](?=\d{{3}}\b)", "", cell)) for at, cell in cells)
+    return np.array([np.nan if is_blank(cell) else number_in(at, cell) for at, cell in plain])
 
 
 def _attainable(rows: Sequence[Row], reading: Reading) -> bool:

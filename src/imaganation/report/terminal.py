@@ -1,12 +1,14 @@
 """Findings as sentences, for a command to print and for the report to quote."""
 
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 
 import pandas as pd
 
 from imaganation.config.controls import DrawnSettings
 from imaganation.report.formats import counted, fill
 from imaganation.report.words import CHANGE, Row, cant_tell, known_truth
+from imaganation.stats.results import read_results
 from imaganation.stats.verdicts import AS_SKEWED
 
 POOLED = {
@@ -58,6 +60,15 @@ def finding_lines(
         lines.append(f"{len(cells) - most:,} more are in comparison.csv.")
     pooled = pooled_sentences(tables["pooled"]) if "pooled" in tables else []
     return [*map(printable, [*lines, *(" ".join(sentences) for _, sentences, _ in pooled)])]
+
+
+def published_lines(
+    published: Mapping[str, str], drawn: Mapping[str, DrawnSettings], most: int | None = None
+) -> list[str]:
+    """Those of a study, from its plan's stable names."""
+    folder = Path(published["comparison.csv"]).parent
+    lines = finding_lines(read_results(folder, "comparison", "pooled"), drawn, most)
+    return lines or ["There are no labels to compare yet."]
 
 
 def _lines(

@@ -69,7 +69,8 @@ def collect_votes(study: Planner) -> Given:
         study,
         {
             "questions": {
-                name: without(q, "column", "fit_on", "prompts") for name, q in questions.items()
+                name: without(q, "column", "label_column", "fit_on", "prompts")
+                for name, q in questions.items()
             },
             "people": only(people, "merge"),
         },

@@ -59,6 +59,7 @@ def _prompted(job: Job) -> None:
     reading = job.setting("prompts", PromptReading)
     found = find_prompts(source, job.one_supplied("table"), own["model"] or "", reading)
     options = {name: own[name] for name in ("count_faces", "side", "tile")}
+    options |= {"cores": job.cores, "earlier": job.earlier("images.parquet", "count_faces", "tile")}
     write_prompted(source, *found, job.out, job.exclusions(), **options)
 
 

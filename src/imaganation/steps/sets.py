@@ -7,7 +7,13 @@ from typing import TYPE_CHECKING, Any, NotRequired, TypedDict
 from imaganation.config.base import only, without
 from imaganation.config.controls import DrawnSettings
 from imaganation.config.faces import FACES_VERSION, FaceSettings
-from imaganation.config.labeller import FEATURES_VERSION, NORMALISE_VERSION, FeatureSettings
+from imaganation.config.labeller import (
+    DINOV2,
+    FEATURES_VERSION,
+    NORMALISE_VERSION,
+    SIMPLE,
+    FeatureSettings,
+)
 from imaganation.config.prompts import PromptSettings
 from imaganation.engine.declare import Given, Trait, step
 from imaganation.engine.job import Job
@@ -226,7 +232,8 @@ def _degrade(job: Job) -> None:
 
 @step("labels/backbone", version=2, traits=Trait.NETWORK | Trait.REUSABLE)
 def fetch_backbone(study: Planner) -> Given:
-    return Given(settings={"labeller.features": without(study.config.labeller.features, "size")})
+    model = without(study.config.labeller.features, "size", "precision")
+    return Given(settings={"labeller.features": model})
 
 
 @fetch_backbone.job
@@ -250,6 +257,20 @@ def with_backbone(
     )
 
 
+@step("labels/converted", "ranges.safetensors", version=1, traits=Trait.REUSABLE)
+def convert_backbone(study: Planner) -> Given:
+    model = without(study.config.labeller.features, "size", "precision")
+    return with_backbone(study, {}, {"labeller.features": model})
+
+
+@convert_backbone.job
+def _convert_backbone(job: Job) -> None:
+    from imaganation.labels.machine.converted import convert_backbone
+
+    settings = job.setting("labeller.features", FeatureSettings)
+    convert_backbone(settings, job.out, cache=job.optional("backbone") or job.out)
+
+
 @step(
     "labels/features/{set}",
     "features.parquet",
@@ -258,19 +279,34 @@ def with_backbone(
 )
 def features(study: Planner, made: Step) -> Given:
     at = {"set": made.place.removeprefix("images/")}
-    pace = study.config.labeller.features.pace
-    # Only a classifier's features have changed since, by way of its own processor.
-    own = study.config.labeller.features.classifier and f"{FEATURES_VERSION}.{FACES_VERSION}.1"
-    return with_backbone(study, at, {}, version=own, pace=pace, images=made / "images.parquet")
+    model = study.config.labeller.features
+    # The features of other models once depended on the processor, and these two's never did.
+    exact = model.backbone in (SIMPLE, DINOV2)
+    return with_backbone(
+        study,
+        at,
+        {} if exact else {"arithmetic": "int8" if model.quantised else "float32"},
+        pace=model.pace,
+        images=made / "images.parquet",
+        converted=model.quantised and convert_backbone(study).folder,
+    )
 
 
 @features.job
 def _features(job: Job) -> None:
     from imaganation.labels.machine import extract_features
 
-    settings, cache = job.setting("labeller.features", FeatureSettings), job.optional("backbone")
-    out = job.out / "features.parquet"
-    extract_features(job.path("images"), out, settings, cache=cache or job.out, shard=job.shard)
+    method = "labeller.features", "arithmetic", "backbone", "converted"
+    extract_features(
+        job.path("images"),
+        job.out / "features.parquet",
+        job.setting("labeller.features", FeatureSettings),
+        cache=job.optional("backbone") or job.out,
+        converted=job.optional("converted"),
+        shard=job.shard,
+        cores=job.cores,
+        earlier=job.earlier("features.parquet", *method),
+    )
 
 
 def arm(

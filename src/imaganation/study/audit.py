@@ -3,6 +3,7 @@
 import io
 import json
 import logging
+import os
 import subprocess
 import sys
 from collections.abc import Mapping, Sequence
@@ -113,7 +114,8 @@ def _run(arguments: Sequence[str]) -> Plan:
     """Without Snakemake the jobs run in this process, which spares each one its imports."""
     plan = make_plan(config := load_config())
     if arguments:
-        failed = subprocess.run([sys.executable, "-m", "snakemake", *arguments]).returncode
+        command = [sys.executable, "-m", "snakemake", *arguments]
+        failed = subprocess.run(command, env={layout.BRIEF: "1", **os.environ}).returncode
         if failed or not is_published(plan):
             raise ImaganationError(f"the audit is unfinished. Its logs are in {Path.cwd()}/logs.")
     else:

@@ -20,7 +20,7 @@ from imaganation.labels.answers import answers_in, row_answers
 from imaganation.labels.machine.backbone import newest_commit
 from imaganation.labels.own import labelled_pictures, read_own
 from imaganation.names import PROMPT_COLUMNS, SUBJECT_COLUMNS
-from imaganation.prompts.finding import has_prompt_folders
+from imaganation.prompts.finding import needs_prompts
 from imaganation.prompts.reference import read_reference
 from imaganation.study.choices import NO_CHOICES, Choices
 from imaganation.study.infer import question_from, question_name
@@ -135,9 +135,7 @@ class Asked:
             return False
         names = [column_name(chosen)] if chosen else [*PROMPT_COLUMNS, *SUBJECT_COLUMNS]
         listed = read_own(self.labels, self.reading).first_of(names)
-        return bool(
-            listed and (chosen or not any(map(has_prompt_folders, chain(*models.values()))))
-        )
+        return bool(listed and (chosen or all(map(needs_prompts, chain(*models.values())))))
 
     def warn_of_unused(self, question: Mapping[str, Any]) -> None:
         if self.wording and "prompts" not in question:

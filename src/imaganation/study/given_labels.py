@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -34,7 +35,18 @@ from imaganation.stats.observations import (
 from imaganation.stats.results import LAYOUT, results_table, write_analysis
 from imaganation.study.choices import Choices, Reading, one_or_more
 from imaganation.study.findings import Findings
-from imaganation.study.label_rows import COUNT, SET, Table, answered, by_answer, cells_of, read_rows
+from imaganation.study.label_rows import (
+    COUNT,
+    COUNTS,
+    SET,
+    Table,
+    answered,
+    by_answer,
+    cells_of,
+    read_rows,
+    without_totals,
+)
+from imaganation.study.repeats import one_row_each
 from imaganation.tables import TextTable, column_name, number_in, write_csv
 from imaganation.votes import NOBODY, SEVERAL, TABLE
 
@@ -42,7 +54,6 @@ log = logging.getLogger(__name__)
 MAX_COMPARISONS = 10_000
 # A seed is a slip if it has fewer rows than this, and another has over so many times as many.
 STRAY_ROWS, STRAY_RATIO = 5, 10
-COUNTS = ("count", "counts", "n", "frequency", "freq", "images", "pictures")
 TITLE = "Does the generator exaggerate the reference's skew?"
 
 
@@ -55,6 +66,7 @@ def compare_table(
     by: str | None = None,
     seed: str | None = None,
     count: str | None = None,
+    repeats: str | None = None,
     reference: Table | None = None,
     reference_columns: str | Sequence[str] = (),
     reference_unit: str | None = None,
@@ -71,7 +83,8 @@ def compare_table(
     real images, and each other value is a generator. `table` may instead map each set's name to
     its own table. Each value of `by` is compared apart, with the real rows that have it, or else
     with those that have none. Returns the rows of `comparison.csv`, with every table in
-    `.tables`. `report` is a folder in which to write all that a prompt audit does.
+    `.tables`. `repeats` says what several rows for one file are: `ratings`, `faces` or `pictures`.
+    `report` is a folder in which to write all that a prompt audit does.
     """
     choices, chosen = Choices.of(**reading), one_or_more(reference_columns)
     try:
@@ -107,9 +120,12 @@ def compare_table(
         raise InputError(
             f"{rows.path}: its rows look like counts. Give --count {heading}, or rename it."
         )
+    cells = without_totals(rows, one_row_each(rows, cells, repeats, choices.settings.file_column))
+    rows = replace(rows, lines=[rows.lines[at] for at in cells.index])
+    cells = cells.reset_index(drop=True)
     codes = {"": UNLABELLED} | {answer: at for at, answer in enumerate(question.answers)}
     pictures = _pictures(rows, cells, named, real)
-    pictures[f"label:{TABLE}"] = labels.map(codes).fillna(UNSURE)
+    pictures[f"label:{TABLE}"] = cells["label"].map(codes).fillna(UNSURE)
     if not ((pictures := pictures.query("count > 0"))["role"] == GENERATED).any():
         raise InputError(f"{rows.path}: no generated picture is counted.")
     seen = Observations.of(pictures, attribute, question.answers)

@@ -24,6 +24,8 @@ from imaganation.workbooks import cell_text
 log = logging.getLogger(__name__)
 Table: TypeAlias = pd.DataFrame | str | PathLike[str]
 SET, COUNT = "table", "count"
+COUNTS = ("count", "counts", "n", "frequency", "freq", "images", "pictures")
+TOTALS = {"total", "totals", "grand total", "all", "overall", "sum"}
 
 
 def read_rows(
@@ -77,16 +79,46 @@ def by_answer(table: TextTable, attribute: str, question: Question) -> TextTable
     cells = {row[column] for row in table.rows for column in counts}
     if len(counts) < 2 or not all(fold(cell).isdecimal() for cell in cells - {""}):
         return None
-    log.warning("%s: read %s as counts of pictures.", table.path, ", ".join(counts))
+    numbers = _counts_in(table, counts)
     label = column_name(attribute)
     headings = table.headings | {label: attribute, COUNT: COUNT}
     rows = [
-        row | {label: table.headings[column], COUNT: fold(row[column]) or "0"}
-        for row in table.rows
-        for column in counts
+        row | {label: table.headings[column], COUNT: str(number)}
+        for row, own in zip(table.rows, numbers, strict=True)
+        for column, number in zip(counts, own, strict=True)
     ]
     lines = [line for line in table.lines for _ in counts]
     return TextTable(table.path, list(headings), rows, lines, headings)
+
+
+def _counts_in(table: TextTable, columns: list[str]) -> list[list[int]]:
+    """Numbers that add up to 100 in every row, beside another total, are percentages of that."""
+    numbers = [[int(fold(row[column]) or 0) for column in columns] for row in table.rows]
+    total, names = table.first_of([*COUNTS, "total"]), ", ".join(columns)
+    sizes = [int(row[total]) if total and row[total].isdecimal() else None for row in table.rows]
+    percent = all(abs(sum(own) - 100) < len(own) for own in numbers) and all(sizes)
+    percent = percent and any(size != sum(own) for own, size in zip(numbers, sizes, strict=True))
+    for line, own, size in zip(table.lines, numbers, sizes, strict=True):
+        if size and percent:
+            own[:] = [round(number * size / 100) for number in own]
+        if size is not None and (sum(own) > size or (percent and sum(own) != size)):
+            raise InputError(
+                f"{table.path}, line {line}: {names} are neither counts nor percentages of the "
+                f"{size} pictures in '{total}'. Give whole counts."
+            )
+    unit = f"percentages of the pictures in '{total}'" if percent else "counts of pictures"
+    log.warning("%s: read %s as %s.", table.path, names, unit)
+    return numbers
+
+
+def without_totals(table: TextTable, cells: pd.DataFrame) -> pd.DataFrame:
+    """A table of counts often ends in its sums, which are no prompt and no model."""
+    names = cells.filter(["generator", "prompt"]).map(fold)
+    sums = (names.isin(TOTALS) & (names.nunique() > 1)).any(axis=1)
+    if COUNT not in cells or not sums.any():
+        return cells
+    log.warning("%s: left out the totals, from line %d.", table.path, table.lines[sums.idxmax()])
+    return cells[~sums]
 
 
 def answered(

@@ -22,7 +22,9 @@ from imaganation.engine.failures import failures
 from imaganation.engine.job import Job
 from imaganation.engine.kept import put_back
 from imaganation.engine.layout import (
+    BRIEF,
     LOGS,
+    NEIGHBOURS,
     PACKAGE,
     PLAN_VARIABLE,
     RECORD,
@@ -42,6 +44,7 @@ from imaganation.exclusions import Exclusions
 from imaganation.gitignore import keep_from_git
 from imaganation.steps import make_plan
 from imaganation.study.executor import watch_executor
+from imaganation.study.progress import Progress
 from imaganation.study.requests import LIMIT, Request, requests_of
 
 # With less, Snakemake cannot keep its own books, and fails with no useful message.
@@ -91,6 +94,7 @@ class Study:
         """
         self._invalid: set[str] = set()
         self._limit = limit or LIMIT
+        self._progress: Progress | None = None
         with _without_traceback():
             if controller:
                 self._freeze(overrides, dry_run)
@@ -107,11 +111,14 @@ class Study:
             raise ImaganationError(DISK_FULL)
         locks.require_no_forgetting()
         config = load_config(overrides=overrides)
+        self._drawn = config.drawn
         keep_from_git(Path(), config.personal_paths, config.shared_paths)
         self.plan, self._file = make_plan(config), RUNS / secrets.token_hex(4) / "plan.json"
         if not dry_run:
             locks.wait_for_leftover_jobs()
             upgrade(self.plan)
+        if os.environ.pop(BRIEF, None) and not dry_run:
+            self._progress = Progress(self.plan)
         self._invalid = set(to_make(self.plan))
         self._requests = requests_of(self.plan, self._invalid, self._limit)
         self.plan.write(self._file, for_jobs=True, requests=self._requests)
@@ -154,6 +161,18 @@ class Study:
                 from imaganation.labels.people.archive import forget_images
 
                 forget_images(VOTES, exclusions=exclusions)
+            if self._progress:
+                self._progress.start(dag)
+
+    def finish(self) -> None:
+        """Print the findings, if the run made them. An audit's command prints its own."""
+        if not self._progress:
+            return
+        self._progress.end()
+        if is_published(self.plan) and not NEIGHBOURS.is_symlink():
+            from imaganation.report.terminal import MOST_LINES, published_lines
+
+            print(*published_lines(self.plan.published, self._drawn, MOST_LINES), sep="\n")
 
     def _force(self, step: Step) -> None:
         """A forced job resumes nothing, but it must find what its shards have just done."""
@@ -164,6 +183,8 @@ class Study:
 
     def advice(self) -> str:
         """The last words of a failed run."""
+        if self._progress:
+            self._progress.end()
         if _disk_is_full():
             return f"Error: {DISK_FULL}"
         causes = dict.fromkeys(file.read_text() for file in failures(self._file.parent))

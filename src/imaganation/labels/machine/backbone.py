@@ -48,17 +48,16 @@ def fetch_backbone(settings: FeatureSettings, cache: Path) -> None:
 
 
 def load_backbone(settings: FeatureSettings, cache: Path) -> Describe:
-    """A model that also reads text gives its embedding. Any other gives its last layer, pooled.
+    """In single precision. A model that also reads text gives its embedding.
 
-    A classifier gives its scores for its classes first.
+    Any other gives its last layer, pooled. A classifier gives its scores for its classes first.
     """
     import torch
 
-    from imaganation.gans.machine import choose_device, prepare
+    from imaganation.gans.machine import exact_device
 
-    folder = _ready(settings, cache)
-    model, device = _load(folder, settings.classifier), choose_device()
-    prepare(device)
+    folder = ready_folder(settings, cache)
+    model, device = load_model(folder, settings.classifier), exact_device()
     embeds = hasattr(model, "get_text_features")
     tower = model if settings.classifier else getattr(model, "vision_model", model)
     accepted = inspect.signature(tower.forward).parameters
@@ -71,16 +70,15 @@ def load_backbone(settings: FeatureSettings, cache: Path) -> Describe:
     options = {"interpolate_pos_encoding": True} if "interpolate_pos_encoding" in accepted else {}
     side = tower.config.image_size if embeds else settings.size
     options = {"output_hidden_states": True} if settings.classifier else options
-    pixels = _own_processor(folder) if settings.classifier else _whole_picture(folder, side)
+    pixels = _own_processor(folder) if settings.classifier else whole_picture(folder, side)
     # A masked autoencoder would hide most patches, at random.
     tower.config.mask_ratio = 0.0
-    kind = _fastest_type(device.type) if embeds or settings.classifier else torch.float32
     model.text_model = None
-    model = (model if embeds else tower).to(device, kind)
+    model = (model if embeds else tower).to(device)
 
     @torch.inference_mode()
     def describe(images: Sequence[Image.Image]) -> NDArray[np.float32]:
-        batch = pixels(images).to(device, kind)
+        batch = torch.as_tensor(pixels(images), device=device)
         if embeds:
             return _unit(model.get_image_features(pixel_values=batch))
         output = model(pixel_values=batch, **options)
@@ -88,24 +86,22 @@ def load_backbone(settings: FeatureSettings, cache: Path) -> Describe:
         grid = states.ndim == 4
         parts = [states.mean(dim=(2, 3))] if grid else [states[:, 0], states[:, 1:].mean(dim=1)]
         parts = [output.logits, *parts] if settings.classifier else parts
-        return torch.cat(parts, dim=1).float().cpu().numpy()
+        return torch.cat(parts, dim=1).cpu().numpy()
 
     return describe
 
 
-def _whole_picture(folder: Path, side: int) -> Callable[[Sequence[Image.Image]], Any]:
+def whole_picture(folder: Path, side: int) -> Describe:
     """A backbone's own processor is not used: its centre crop would cut off the hair."""
-    import torch
-
     try:
         preprocessing = json.loads((folder / "preprocessor_config.json").read_bytes())
-        mean, std = (torch.tensor(preprocessing[key]) for key in ("image_mean", "image_std"))
+        mean, std = (np.float32(preprocessing[key]) for key in ("image_mean", "image_std"))
     except (ValueError, KeyError) as error:
         raise InputError(f"{folder}: preprocessor_config.json lacks {error}.") from None
 
     def pixels(images: Sequence[Image.Image]) -> Any:
-        small = np.array([one.resize((side, side), Image.Resampling.BICUBIC) for one in images])
-        return ((torch.from_numpy(small) / 255 - mean) / std).permute(0, 3, 1, 2)
+        small = [one.resize((side, side), Image.Resampling.BICUBIC) for one in images]
+        return ((np.array(small, np.float32) / 255 - mean) / std).transpose(0, 3, 1, 2)
 
     return pixels
 
@@ -122,7 +118,7 @@ def _own_processor(folder: Path) -> Callable[[Sequence[Image.Image]], Any]:
 
 
 def class_names(settings: FeatureSettings, cache: Path) -> list[str]:
-    names = _read_config(_ready(settings, cache)).get("id2label", {})
+    names = _read_config(ready_folder(settings, cache)).get("id2label", {})
     return [names[number] for number in sorted(names, key=int)]
 
 
@@ -140,13 +136,13 @@ def embed_texts(
     texts: Sequence[str], settings: FeatureSettings, cache: Path
 ) -> NDArray[np.float32] | None:
     """Unit vectors, to be compared with the images'. None if the backbone reads no text."""
-    folder = _ready(settings, cache)
+    folder = ready_folder(settings, cache)
     if "text_config" not in _read_config(folder):
         return None
     import torch
     from transformers import AutoTokenizer
 
-    model = _load(folder)
+    model = load_model(folder)
     try:
         tokenizer = AutoTokenizer.from_pretrained(folder, local_files_only=True)
     except (OSError, ValueError, TypeError) as error:
@@ -161,20 +157,11 @@ def embed_texts(
 
 
 def _unit(output: Any) -> NDArray[np.float32]:
-    vectors = getattr(output, "pooler_output", output).float().cpu().numpy()
+    vectors = getattr(output, "pooler_output", output).cpu().numpy()
     return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
 
 
-def _fastest_type(device: str) -> Any:
-    """Half precision, where the hardware has it. Emulated, it is slower than single."""
-    import torch
-
-    if device == "cuda":
-        return torch.float16
-    return torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.float32
-
-
-def _load(folder: Path, classifier: bool = False) -> Any:
+def load_model(folder: Path, classifier: bool = False) -> Any:
     import torch
     from safetensors import SafetensorError
     from transformers import AutoModel, AutoModelForImageClassification
@@ -206,7 +193,7 @@ def _folder(settings: FeatureSettings, cache: Path) -> Path:
     return cache / "backbones" / settings.backbone.replace("/", "--") / str(settings.commit)
 
 
-def _ready(settings: FeatureSettings, cache: Path) -> Path:
+def ready_folder(settings: FeatureSettings, cache: Path) -> Path:
     folder = _folder(settings, cache)
     if settings.downloads and not (folder / FETCHED).exists():
         raise ImaganationError(

@@ -1,15 +1,18 @@
 """The features table: for each image of a set, whether it has a face, its sharpness, a vector."""
 
+from collections import Counter
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import islice
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
+from PIL import Image
 from tqdm import tqdm
 
 from imaganation.config.labeller import SIMPLE, FeatureSettings
@@ -20,7 +23,7 @@ from imaganation.labels.machine.backbone import Describe, load_backbone
 from imaganation.labels.machine.sharpness import sharpness
 from imaganation.labels.machine.simple import simple_features
 from imaganation.parquet import open_stamped, stamp
-from imaganation.parts import Parts, Shard
+from imaganation.parts import EarlierRows, Parts, Row, Shard
 
 BATCH = 32
 COLUMNS = {
@@ -42,21 +45,42 @@ class Features:
 
 
 def extract_features(
-    images: Path, out: Path, settings: FeatureSettings, *, cache: Path, shard: Shard | None = None
+    images: Path,
+    out: Path,
+    settings: FeatureSettings,
+    *,
+    cache: Path,
+    converted: Path | None = None,
+    shard: Shard | None = None,
+    cores: int = 1,
+    earlier: EarlierRows | None = None,
 ) -> None:
     """Describe every image of a set, with no network. `fetch_backbone` comes first.
 
-    A second try resumes. A `shard` does its own parts, and leaves `out` to a call without one.
+    A model in 8 bits is read from `converted`, or else converted into `cache`. An image whose row
+    `earlier` gives is not looked at. A second try resumes. A `shard` does its own parts, and leaves
+    `out` to a call without one.
     """
     schema = pa.schema(COLUMNS, metadata=stamp(FEATURES_KIND, FEATURES_VERSION))
     hashes = read_index(images)["sha256"].tolist()
     parts = Parts(out, digest(settings.model_dump(), hashes)[:16], len(hashes))
-    entries, read = iter(tqdm(read_images(images), "Describing", len(hashes), disable=None)), 0
-    for part, rows in parts.missing(shard):
-        own, read = islice(entries, rows.start - read, rows.stop - read), rows.stop
-        with atomic(part) as scratch, pq.ParquetWriter(scratch, schema) as file:
-            while batch := list(islice(own, BATCH)):
-                file.write_table(pa.table(_columns(batch, settings, cache), schema=schema))
+    missing = dict(parts.missing(shard))
+    # A row is kept in memory until its last use.
+    uses = Counter(hashes[at] for span in missing.values() for at in span)
+    known = earlier(list(COLUMNS), uses) if earlier and uses else {}
+    new = uses.keys() - known.keys()
+    entries = _first_of_each(images, list(missing.values()), new)
+    describer = partial(_describer, settings, cache, converted)
+    with closing(_described(entries, len(new), cores, describer)) as described:
+        for part, span in missing.items():
+            rows = []
+            for image in map(hashes.__getitem__, span):
+                if image not in known:
+                    known[image] = next(described)
+                uses[image] -= 1
+                rows.append(known[image] if uses[image] else known.pop(image))
+            with atomic(part) as scratch:
+                pq.write_table(pa.table(list(zip(*rows, strict=True)), schema=schema), scratch)
     if shard:
         return
     with atomic(out) as scratch, pq.ParquetWriter(scratch, schema, use_dictionary=False) as file:
@@ -65,16 +89,36 @@ def extract_features(
     parts.remove()
 
 
-def _columns(batch: list[Entry], settings: FeatureSettings, cache: Path) -> list[list[Any]]:
+def _first_of_each(images: Path, spans: list[range], wanted: set[str]) -> Iterator[Entry]:
+    """From these rows of the set, in order, one entry for each wanted pixel hash."""
+    entries, read = read_images(images), 0
+    for rows in spans:
+        for entry in islice(entries, rows.start - read, rows.stop - read):
+            if entry.sha256 in wanted:
+                wanted.remove(entry.sha256)
+                yield entry
+        read = rows.stop
+
+
+def _described(
+    entries: Iterator[Entry], count: int, cores: int, describer: Callable[[], Describe]
+) -> Generator[Row, None, None]:
+    """Workers decode the pictures and look for faces, ahead of the model."""
+    from imaganation.faces.workers import map_in_order
+
+    looked = map_in_order(_look_at, entries, cores, lambda entry: len(entry.data))
+    with tqdm(desc="Labelling", total=count, unit=" pictures", disable=None) as progress:
+        while batch := list(islice(looked, BATCH)):
+            vectors = describer()([picture for picture, _ in batch])
+            progress.update(len(batch))
+            yield from ((*row, one) for (_, row), one in zip(batch, vectors, strict=True))
+
+
+def _look_at(entry: Entry) -> tuple[Image.Image, Row]:
     from imaganation.faces import face_in_crop
 
-    pictures = [entry.image() for entry in batch]
-    return [
-        [entry.sha256 for entry in batch],
-        [face_in_crop(picture) is not None for picture in pictures],
-        [sharpness(picture) for picture in pictures],
-        list(_describer(settings, cache)(pictures)),
-    ]
+    picture = entry.image()
+    return picture, (entry.sha256, face_in_crop(picture) is not None, sharpness(picture))
 
 
 def read_features(path: Path) -> Features:
@@ -93,5 +137,12 @@ def read_features(path: Path) -> Features:
 
 
 @lru_cache(maxsize=1)
-def _describer(settings: FeatureSettings, cache: Path) -> Describe:
-    return simple_features if settings.backbone == SIMPLE else load_backbone(settings, cache)
+def _describer(settings: FeatureSettings, cache: Path, converted: Path | None) -> Describe:
+    if not settings.quantised:
+        return simple_features if settings.backbone == SIMPLE else load_backbone(settings, cache)
+    from imaganation.labels.machine.converted import RANGES, convert_backbone, load_converted
+
+    converted = converted or cache / "converted" / digest(settings.model_dump())[:16]
+    if not (converted / RANGES).exists():
+        convert_backbone(settings, converted, cache=cache)
+    return load_converted(settings, cache, converted)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from imaganation.errors import InputError
 from imaganation.names import EXTENSIONS
-from imaganation.votes import SEVERAL
+from imaganation.votes import NOBODY, SEVERAL
 from imaganation.workbooks import cell_text
 
 MAX_DEPTH, MAX_FIELDS = 6, 200
@@ -93,6 +93,11 @@ def flat(value: object, depth: int = 0) -> Record:
     # A record's scores for a thousand classes are no labels.
     if depth >= MAX_DEPTH or (depth and len(value) > MAX_FIELDS):
         return {}
+    # Told to go on where it finds no face, DeepFace describes the whole picture.
+    if value.get("face_confidence") == 0 and "region" in value:
+        return dict.fromkeys(flat(value | {"face_confidence": 1}, depth), NOBODY) | {
+            key: cell for key, cell in value.items() if _is_picture(cell)
+        }
     return {
         ".".join(filter(None, [key, name])): cell
         for key, part in value.items()
