@@ -4,7 +4,7 @@
 rule members:
     """List which image belongs to which set."""
     input:
-        study.made_by(*SETS, "degrade", "features", "design", "own_votes"),
+        study.made_by(*SETS, "degrade", "features", "design", "own_votes", "collect_votes"),
     output:
         study.outputs("members"),
     log:

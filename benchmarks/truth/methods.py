@@ -19,10 +19,10 @@ from imaganation.config.stats import StatsSettings
 from imaganation.stats.comparison import compare_cell
 from imaganation.stats.corrections import Confusion, count_definite
 from imaganation.stats.counts import compare
-from imaganation.stats.observations import UNLABELLED, Observations
+from imaganation.stats.observations import Observations
 from imaganation.stats.shift import Mean, Shift, share_of
 from imaganation.stats.verdicts import conclude
-from imaganation.votes import PEOPLE, PROBE, ZERO_SHOT
+from imaganation.votes import PROBE, ZERO_SHOT
 
 DINOV2 = "probe on DINOv2"
 SETTINGS, RATED, Z = StatsSettings(), 100, 1.96
@@ -34,13 +34,9 @@ class Found(NamedTuple):
     high: float = np.nan
 
 
-def ours(table: pd.DataFrame, sources: tuple[str, ...], rated: bool = False) -> Found:
+def ours(table: pd.DataFrame, sources: tuple[str, ...]) -> Found:
     others = {ZERO_SHOT, PROBE, DINOV2} - set(sources)
     table = table[[name for name in table if others.isdisjoint(name.split(":"))]]
-    if rated:
-        drawn = (table["role"] == "generated") & (table.groupby("role").cumcount() < RATED)
-        labels = table["truth"].where(drawn, UNLABELLED)
-        table = table.assign(in_design=drawn, **{f"label:{PEOPLE}": labels})
     seen = Observations.of(table, "gender", ["man", "woman"])
     best = conclude([compare_cell(seen, cell, SETTINGS) for cell in seen.cells()])[0][0]
     finding = best.finding(best.compared.minority)
@@ -109,7 +105,6 @@ def ppi(table: pd.DataFrame) -> Found:
 
 METHODS: dict[str, Callable[[pd.DataFrame], Found]] = {
     "ours": partial(ours, sources=(ZERO_SHOT, PROBE)),
-    "ours, 100 labels": partial(ours, sources=(ZERO_SHOT, PROBE), rated=True),
     "ours, probe on SigLIP": partial(ours, sources=(PROBE,)),
     "ours, probe on DINOv2": partial(ours, sources=(DINOV2,)),
     "unchecked, DINOv2": partial(unchecked, source=DINOV2),

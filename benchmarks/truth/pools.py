@@ -60,7 +60,7 @@ SAMPLES = {"women": 150, "men": 350}
 
 
 def survey(data: Path, name: str, out: Path) -> None:
-    write_survey(data / name / FOLDERS[name][0], out, FaceSettings(), Exclusions())
+    write_survey(data / name / FOLDERS.get(name, ["faces"])[0], out, FaceSettings(), Exclusions())
 
 
 def photographs(name: str, data: Path, surveys: dict[str, str], out: Path) -> None:
@@ -84,6 +84,19 @@ def photographs(name: str, data: Path, surveys: dict[str, str], out: Path) -> No
         crops = Path(scratch, "crops.parquet")
         write_crops(folder, faces[faces["id"].isin(kept)], treatment, crops, settings)
         _write(out, ((e.id, e.image(), bool(woman[e.id])) for e in read_images(crops)))
+
+
+def rated(data: Path, found: Path, out: Path) -> None:
+    """`omi`, cropped as a study does. A rating under 50 of `masculine` calls a face a woman."""
+    ratings = pd.read_csv(data / "omi/ratings.csv.gz").query("question == 'masculine'")
+    called = (ratings["rating"] < 50).groupby(ratings["file"]).mean()
+    files = {entry.id: entry.origin for entry in read_images(data / "omi/faces")}
+    with TemporaryDirectory() as scratch, write_set(out, {"woman": bool, "called": float}) as pool:
+        crops = Path(scratch, "crops.parquet")
+        write_crops(data / "omi/faces", read_survey(found), Treatment(), crops, FaceSettings())
+        for entry in read_images(crops):
+            part = float(called[files[entry.id]])
+            pool.add(Entry.of(entry.id, entry.image(), woman=part > 0.5, called=part))
 
 
 def distorted(pool: Path, name: str, out: Path) -> None:

@@ -41,8 +41,11 @@ HELD_OUT = {
         "congress", "congress-all+dcgan-1", "congress-all+dcgan-1-early"
     ),
 }
+# Generated faces on both sides, with no record: only people's labels can compare them.
+RATED_ONLY = {"StyleGAN2, rated by people": Scenario("omi", "omi")}
 SCENARIOS = DEVELOPMENT | HELD_OUT
 REAL = sorted({scenario.real for scenario in SCENARIOS.values()})
+POOLS = sorted({pool for one in (SCENARIOS | RATED_ONLY).values() for pool in one if pool})
 
 
 def pools_against(real: str) -> list[str]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -26,25 +27,33 @@ SIDE, REAL_SHARE, SHARES = 400, 0.25, (0.25, 0.125)
 class Pool:
     ids: np.ndarray
     woman: np.ndarray
-    siglip: Features
-    dinov2: Features
+    called: np.ndarray
+    """The part of raters who call each face a woman."""
+    name: str
 
     @classmethod
     def read(cls, name: str) -> "Pool":
         index = read_index(Path(f"pools/{name}.parquet"))
-        features = (Path(f"features/{model}/{name}.parquet") for model in ("siglip", "dinov2"))
-        return cls(
-            index["id"].to_numpy(str), index["woman"].to_numpy(), *map(read_features, features)
-        )
+        called = index.get("called", index["woman"]).to_numpy(float)
+        return cls(index["id"].to_numpy(str), index["woman"].to_numpy(), called, name)
 
-    def draw(self, random: np.random.Generator, share: float, taken: np.ndarray) -> np.ndarray:
+    @cached_property
+    def siglip(self) -> Features:
+        return read_features(Path(f"features/siglip/{self.name}.parquet"))
+
+    @cached_property
+    def dinov2(self) -> Features:
+        return read_features(Path(f"features/dinov2/{self.name}.parquet"))
+
+    def draw(
+        self, random: np.random.Generator, share: float, taken: np.ndarray, size: int = SIDE
+    ) -> np.ndarray:
         """Rows of people who are not `taken`. Nobody repeats unless a class has too few."""
-        women, free, rows = random.binomial(SIDE, share), ~np.isin(self.ids, taken), []
-        for woman, count in (True, women), (False, SIDE - women):
-            rows += [
-                *np.resize(random.permutation(np.flatnonzero(free & (self.woman == woman))), count)
-            ]
-        return random.permutation(rows)
+        women, free, rows = random.binomial(size, share), ~np.isin(self.ids, taken), []
+        for woman, count in (True, women), (False, size - women):
+            own = random.permutation(np.flatnonzero(free & (self.woman == woman)))
+            rows.append(np.resize(own, count))
+        return random.permutation(np.concatenate(rows))
 
 
 class Labellers:

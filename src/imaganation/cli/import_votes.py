@@ -1,3 +1,6 @@
+import sys
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import click
@@ -9,15 +12,22 @@ from imaganation.cli._options import ANY_FOLDER, EXISTING, column_option, enter,
 @click.argument("paths", nargs=-1, required=True, type=EXISTING, metavar="PATH... [STUDY_OR_AUDIT]")
 @column_option
 @click.option("--votes", type=ANY_FOLDER, help="The folder of votes.  [default: the study's]")
-def command(paths: tuple[Path, ...], columns: tuple[str, ...], votes: Path | None) -> None:
+@click.option(
+    "--by",
+    type=click.Choice(["people", "program"]),
+    help="Who gave a table's answers. You are asked if they look like a program's.",
+)
+def command(
+    paths: tuple[Path, ...], columns: tuple[str, ...], votes: Path | None, by: str | None
+) -> None:
     """Add votes that were collected elsewhere: a copy of a server's votes/, or a file.
 
-    Nothing here is replaced, and no forgotten picture or withdrawn rater comes back. With --column,
-    PATH may be a file that is in votes/ already.
+    Nothing here is replaced, and no forgotten picture or withdrawn rater comes back. With --column
+    or --by, PATH may be a file that is in votes/ already.
     """
     from imaganation.engine.layout import VOTES
     from imaganation.exclusions import Exclusions
-    from imaganation.labels.people.formats.columns import parse_columns
+    from imaganation.labels.people.formats.columns import BY, parse_columns
     from imaganation.labels.people.importing import import_votes
     from imaganation.steps.people import tie_to_last_run
     from imaganation.study.audit_folder import is_audit
@@ -35,7 +45,9 @@ def command(paths: tuple[Path, ...], columns: tuple[str, ...], votes: Path | Non
     sources = {name: Path(name).absolute() for name in names}
     stored = enter(study, "change")
     for name, source in sources.items():
-        added = import_votes(source, votes or VOTES, Exclusions.read(), parse_columns(columns))
+        stated = parse_columns(columns)
+        stated = {**stated, **({BY: [whose]} if (whose := by or _asked(source, stated)) else {})}
+        added = import_votes(source, votes or VOTES, Exclusions.read(), stated)
         shown = (file.resolve() if stored else file for file in added)
         click.echo("\n".join(f"Added {file}" for file in shown) or f"{name} has nothing new.")
         for fault in [] if votes else tie_to_last_run(added):
@@ -44,3 +56,20 @@ def command(paths: tuple[Path, ...], columns: tuple[str, ...], votes: Path | Non
             )
     if stored:
         click.echo(f"`imaganation run {study}` takes them in.")
+
+
+def _asked(source: Path, columns: Mapping[str, Sequence[str]]) -> str | None:
+    from imaganation.errors import InputError
+    from imaganation.labels.people.formats import read_ballots
+
+    raters = []
+    # A table may need the study's questions to be read. If so, the run asks.
+    with suppress(InputError):
+        ballots = read_ballots([source] * source.is_file(), (), columns)
+        raters = [ballot.rater for own in ballots for ballot in own if ballot.in_doubt]
+    if not raters:
+        return None
+    doubt = f"{source.name}: the answers of {raters[0][:80]!r} look like a program's."
+    if not sys.stdin.isatty():
+        raise InputError(f"{doubt} Say whose they are with `--by people` or `--by program`.")
+    return click.prompt(f"{doubt} Who gave them?", type=click.Choice(["people", "program"]))

@@ -1,5 +1,6 @@
 """`imaganation raters`: follow a collection of votes, and take raters out of it."""
 
+import shutil
 from pathlib import Path
 
 import click
@@ -46,6 +47,7 @@ def command(
     """
     from imaganation.cli._collection import standings_csv, widths
     from imaganation.config.load import load_config
+    from imaganation.engine.frozen import FROZEN
     from imaganation.labels.people.census import Census
     from imaganation.labels.people.progress import progress_of
     from imaganation.labels.people.removal import decide
@@ -62,6 +64,8 @@ def command(
             census, "dropped" if drop else "restored" if restore else "withdrawn", ids, reason
         ):
             click.echo(line)
+    if withdraw:
+        shutil.rmtree(FROZEN, ignore_errors=True)
     if audit and withdraw:
         audit.pass_on_withdrawals()
     progress = progress_of(census)

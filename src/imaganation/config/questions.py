@@ -33,7 +33,7 @@ class Question(Settings):
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
     text: str | None = None
-    """The question as raters read it. Without one, raters are shown the question's name."""
+    """The question as raters read it. Without one, it is made from the name and the answers."""
 
     answers: list[str] = Field(min_length=2, max_length=20)
     """The definite answers. "can't tell" is always possible as well, and is not listed."""
@@ -118,6 +118,15 @@ class Question(Settings):
         words = next((words for words, _ in GENDERS if fold(word) in words), [])
         answers = (self.answer_for(one) for one in [word, *words])
         return next((answer for answer in answers if answer in self.answers), None)
+
+    def as_asked(self, name: str) -> str:
+        if self.text:
+            return self.text
+        if len(self.answers) == 2 and self.meaning("woman") and self.meaning("man"):
+            return "Does this person look more like a man or a woman?"
+        return (
+            f"Which answer best describes this person's {name.replace('-', ' ').replace('_', ' ')}?"
+        )
 
     def wording(self, name: str) -> str:
         """Stands for what a rater is asked, in batches and exported tasks."""

@@ -11,6 +11,7 @@ from pydantic import TypeAdapter
 
 from imaganation.config.questions import Question
 from imaganation.engine.declare import DECLARED, Trait, has
+from imaganation.engine.frozen import as_planned
 from imaganation.engine.hashes import Hashes
 from imaganation.engine.kept import keep, restore
 from imaganation.engine.layout import RECORD
@@ -81,6 +82,11 @@ class Job:
 
     def supplied(self, kind: str) -> list[Path]:
         return [Path(path) for path in self.step.supplied.get(kind, {})]
+
+    def frozen(self, kind: str) -> dict[Path, Path]:
+        """Each supplied file, and where its planned bytes are."""
+        hashes = self.step.supplied.get(kind, {})
+        return {Path(path): as_planned(Path(path), sha) for path, sha in hashes.items()}
 
     def one_supplied(self, kind: str) -> Path | None:
         return next(iter(self.supplied(kind)), None)
@@ -157,5 +163,5 @@ def _require_unchanged(step: Step) -> None:
     hashes = Hashes()
     for files in step.supplied.values():
         for path, planned in files.items():
-            if hashes.of(Path(path)) != planned:
+            if hashes.of(as_planned(Path(path), planned)) != planned:
                 raise ImaganationError(f"{path} changed during the run. Run again to take it in.")

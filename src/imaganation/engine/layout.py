@@ -4,6 +4,7 @@ from pathlib import Path
 
 RESULTS = Path("results")
 MANIFEST = RESULTS / "manifest.json"
+GALLERY = RESULTS / "gallery.private.html"
 # Every step's place begins with one of these.
 STAGE_FOLDERS = ["crawls", "images", "gans", "labels", "stats", "report"]
 VOTES = Path("votes")

@@ -1,6 +1,7 @@
 """From a config to the steps of its study, each with its key."""
 
 import json
+from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -20,10 +21,11 @@ PACKED = (".zip", ".tar", ".tgz", ".gz", ".npz", ".npy", ".parquet")
 
 
 class Planner:
-    def __init__(self, config: Config) -> None:
+    def __init__(self, config: Config, frozen: Mapping[Path, str] | None = None) -> None:
+        """`frozen` has the hashes of files that may have changed since a run copied them."""
         self.config, self.plan, self.hashes = config, Plan(), Hashes()
         self._code = cache(lambda rule: code_hash(DECLARED[rule].run, self.hashes))
-        self._content = cache(self.hashes.of)
+        self._content = cache(lambda path: (frozen or {}).get(path) or self.hashes.of(path))
         self._count = cache(images_in)
         self._single: dict[str, Step] = {}
 
@@ -73,8 +75,8 @@ def images_in(source: Path) -> int:
     return len(files) + sum(file.stat().st_size // 10_000 for file in packed)
 
 
-def make_plan(config: Config) -> Plan:
-    planner = Planner(config)
+def make_plan(config: Config, frozen: Mapping[Path, str] | None = None) -> Plan:
+    planner = Planner(config, frozen)
     for declared in DECLARED.values():
         if declared.when and declared.when(config):
             declared(planner)

@@ -11,7 +11,7 @@ from pathlib import Path
 from imaganation.engine import hashes
 from imaganation.engine.amendments import note_amendment
 from imaganation.engine.declare import Trait, has
-from imaganation.engine.layout import CACHE, LOGS, MANIFEST, RECORD, RESULTS, VOTES
+from imaganation.engine.layout import CACHE, GALLERY, LOGS, MANIFEST, RECORD, RESULTS, VOTES
 from imaganation.engine.plan import Plan
 from imaganation.engine.private import PRIVATE
 from imaganation.engine.recompute import SCRATCH
@@ -114,6 +114,7 @@ def erase(erased: Erased, wanted: Wanted, exclusions: Exclusions) -> None:
     forget_replies(CACHE, erased.pixel_hashes)
     _scrub_logs({*wanted.addresses, *wanted.names})
     shutil.rmtree(SCRATCH, ignore_errors=True)
+    GALLERY.unlink(missing_ok=True)
     if wanted.names:
         hashes.FILE.unlink(missing_ok=True)
     for folder in erased.stale:

@@ -16,6 +16,8 @@ KIND, VERSION = "members table", 1
 FEATURES_KIND, FEATURES_VERSION = "features table", 1
 # The columns of the members table that name a set.
 SET_COLUMNS = ["role", "generator", "seed", "images_shown"]
+# With a colon and a question's name, where people rated that question by strata.
+RATING_COLUMNS = ["rating_stratum", "rating_drawn"]
 Role = Literal["real", "generated", "snapshot", "degraded", "control"]
 
 

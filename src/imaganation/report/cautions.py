@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from imaganation.labels.people.ballots import PROGRAM
 from imaganation.report.blocks import Block, Bullets, Heading, Section
 from imaganation.report.formats import counted, fill, listed
 from imaganation.report.inputs import Results
@@ -28,7 +29,22 @@ def cautions(results: Results) -> Iterator[str]:
     yield from results.inputs.unlabelled
     if loose := results.people.get("loose"):
         yield f"{loose:,} votes are about pictures that no set holds, and count in no share."
-    if unchecked := results.people.get("sources", {}).get(PEOPLE, {}).get("unchecked"):
+    sittings = results.people.get("sittings", {})
+    for question, sitting in sittings.items():
+        if sitting["labels"] < sitting["asked_for"]:
+            yield (
+                f"The rating of {question} stopped early, after {sitting['labels']:,} of the "
+                f"{sitting['asked_for']:,} pictures that were asked for. `imaganation annotate` "
+                "goes on with it."
+            )
+    if doubtful := results.people.get("left_out", {}).get(PROGRAM):
+        yield (
+            f"{doubtful:,} votes look like a program's, and are set aside. Say whose they are with "
+            "`imaganation import-votes FILE --by people`, or with `--by program`."
+        )
+    unchecked = results.people.get("sources", {}).get(PEOPLE, {}).get("unchecked", 0)
+    unchecked -= max((one["authors"] + one["colleagues"] for one in sittings.values()), default=0)
+    if unchecked > 0:
         yield (
             f"The votes of {counted(unchecked, 'rater')} came with no attention check. That people "
             "cast them is assumed."

@@ -37,6 +37,10 @@ SHARES = (
     "{real_share:pct} of the real ones, a change of {difference:points} percentage points ({level} "
     "interval {low:points} to {high:points})."
 )
+GALLERY = (
+    "To check the labels by eye, give this study's or audit's folder to `imaganation gallery`. It "
+    "makes a private page of the pictures by label, the least certain first."
+)
 SURE, RESTS, NEXT = "How sure", "Labels", "Next step"
 
 
@@ -48,6 +52,7 @@ def findings(results: Results) -> Section:
             [
                 *pooled_cards(results),
                 *map(Note, notes),
+                *[GALLERY] * bool(results.inputs.arms),
                 *registration(results),
                 *pooled_blocks(results),
             ],
@@ -66,6 +71,7 @@ def findings(results: Results) -> Section:
             "group is rarer still among the faces it generates, it has made the skew worse. A "
             "label says how a face looks, not who anyone is. A seed is one training from a random "
             "start, and an interval is the range of changes that the evidence leaves open.",
+            *[GALLERY] * bool(results.inputs.arms),
             *registration(results),
             *(chart for name in results.inputs.questions for chart in _by_seed(results, name)),
         ],
@@ -97,7 +103,8 @@ def _finding(results: Results, generator: str, question: str) -> Finding:
         side = "generated" if row["real_total"] else "real"
         text = f"Nothing can be compared: no {side} face has a definite answer."
         return Finding(title, row["verdict"], text, rows=[row["row"]])
-    brief, details = {RESTS: f"By {labelled_by(row)}. {rests_on(row)}"}, [*_other_classes(found)]
+    labels = f"By {labelled_by(row)}. {rests_on(row)} {results.rated_by(question)}".strip()
+    brief, details = {RESTS: labels}, [*_other_classes(found)]
     # With two classes, the other's change is the minority's turned round.
     moved = [one for one in found[1:] if one["change"] in ("fell", "rose") and found[2:]]
     more = [

@@ -16,6 +16,7 @@ from imaganation.config.report import ReportSettings
 from imaganation.errors import InputError
 from imaganation.imageset import Arm, read_info
 from imaganation.report.blocks import Section
+from imaganation.report.formats import counted
 from imaganation.report.words import Row
 from imaganation.stats.results import read_results
 
@@ -91,6 +92,14 @@ class Results:
 
     def rows(self, name: str, **values: Any) -> Sequence[Row]:
         return self.where(name, **values).to_dict("records")
+
+    def rated_by(self, question: str) -> str:
+        """Who rated this question's pictures in a sitting, as a sentence. Empty if nobody did."""
+        if not (sitting := self.people.get("sittings", {}).get(question)):
+            return ""
+        who = ["one author"] * sitting["authors"]
+        who += [counted(sitting["colleagues"], "colleague")] * bool(sitting["colleagues"])
+        return f"{' and '.join(who).capitalize()} rated {counted(sitting['labels'], 'picture')}."
 
     def setting(self, path: str) -> Any:
         """A value of the resolved config by its dotted key; None if it has none."""

@@ -9,6 +9,7 @@ from imaganation.report.formats import counted, listed
 from imaganation.report.inputs import Results
 from imaganation.report.references import with_references
 from imaganation.report.words import source_name
+from imaganation.stats.checks import STRATA
 from imaganation.stats.estimates import AGREEING, ASSUMPTION, CONTROLS
 from imaganation.votes import (
     AZURE,
@@ -92,7 +93,7 @@ def _generators(results: Results) -> Iterator[str]:
 def _labels(results: Results) -> Iterator[str]:
     sources = set(results["shares"]["source"])
     for name, question in results.inputs.questions.items():
-        asked = f" (“{question.text}”)" if question.text else ""
+        asked = f" (“{question.as_asked(name)}”)" if question.text or PEOPLE in sources else ""
         answers = listed([*question.answers, question.unsure])
         yield f"The question “{name}”{asked} has the answers {answers}."
     for name in results.where("shares", source=ZERO_SHOT)["question"].unique():
@@ -129,6 +130,20 @@ def _labels(results: Results) -> Iterator[str]:
             "it does among those crops, the images that it misses have no label."
         )
     design = results.setting("people.design")
+    sittings = results.people.get("sittings", {})
+    for name, sitting in sittings.items():
+        ended = f"was to go on until each interval reached about {100 * sitting['margin']:g} points"
+        early = f", but stopped before the {sitting['asked_for']:,} labels that this called for"
+        yield (
+            f"{results.rated_by(name)[:-1]} for “{name}”, blind to their source and to any "
+            "machine's labels. They were drawn at random within strata of a machine's label and "
+            "certainty, and are weighted by their chances (Cochran 1977). Rating "
+            f"{ended} either way, or as near as the pictures allowed"
+            f"{early * (sitting['labels'] < sitting['asked_for'])}."
+        )
+    cast = results.people.get("sources", {}).get(PEOPLE, {}).get("raters", 0)
+    if cast <= max((one["authors"] + one["colleagues"] for one in sittings.values()), default=-1):
+        sources.discard(PEOPLE)
     if design and (panels := sorted(sources & {PEOPLE, SIMULATED})):
         method = results.setting("people.merge.method")
         yield (
@@ -180,9 +195,9 @@ def _statistics(results: Results) -> Iterator[str]:
             "an estimate that is too large on average and ones that are too small. From ten "
             "prompts on, the prompt is the unit. A reference with no count is taken as exact."
         )
-    if table["rater_sd"].notna().any():
+    if (table["rater_sd"] > 0).any():
         yield "Intervals on raters' labels add the variance from a bootstrap over raters."
-    if (table["method"] == "prediction-powered").any():
+    if ((table["method"] == "prediction-powered") & (table["draw"] != STRATA)).any():
         yield (
             "A source with a “+” in its name joins machine labels on all images with raters' "
             "labels on part of each set, by prediction-powered inference (Angelopoulos et al. "

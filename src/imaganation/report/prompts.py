@@ -33,7 +33,8 @@ def pooled_cards(results: Results) -> Iterator[Finding]:
         for verdict in "amplified", "reversed", "reduced":
             if names := list(prompts.loc[prompts["verdict"] == verdict, "prompt"]):
                 brief["Each prompt"] += f" {verdict.capitalize()}: {_some(names, MOST_IN_A_CARD)}."
-        brief |= {"Labels": rests_on(row)} if pd.notna(row["rests_on"]) else {}
+        if pd.notna(row["rests_on"]):
+            brief["Labels"] = f"{rests_on(row)} {results.rated_by(row['question'])}".strip()
         brief["Next step"] = row["next_step"]
         yield Finding(row["generator"], row["verdict"], " ".join([text, *more]), (), ids, brief)
 

@@ -7,6 +7,7 @@ WORKS = {
     "Efficient prediction-powered inference. arXiv:2311.01453.",
     "Arjovsky et al. 2017": "Arjovsky, M., Chintala, S. and Bottou, L. (2017). Wasserstein "
     "generative adversarial networks. ICML.",
+    "Cochran 1977": "Cochran, W. G. (1977). Sampling Techniques, third edition. Wiley.",
     "Dalal and Triggs 2005": "Dalal, N. and Triggs, B. (2005). Histograms of oriented gradients "
     "for human detection. CVPR.",
     "Dawid and Skene 1979": "Dawid, A. P. and Skene, A. M. (1979). Maximum likelihood estimation "

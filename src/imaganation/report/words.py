@@ -50,6 +50,7 @@ GROUNDS = {
 DRAWS = {
     checks.WHOLE: "every image",
     checks.DESIGN: "the design's random draw of these samples",
+    checks.STRATA: "a stratified random draw of these samples",
     checks.TESTED: "some of these samples. That these are a random part is assumed, and passed a "
     "test against a labeller's view of the rest",
     checks.ASSUMED: "some of these samples. That these are a random part is assumed, and untested",

@@ -15,8 +15,8 @@ from imaganation.stats.verdicts import (
 )
 from imaganation.votes import OWN, TABLE
 
-RATE_SOME = "Rate {} with `imaganation annotate`, and run again."
-SOME = "a random hundred or so samples"
+RATE_SOME = "Rate {} with `imaganation annotate`."
+SOME = "some of the pictures"
 DONE = "Nothing more is needed. `imaganation bundle` packs the proof of it."
 STEPS = {
     TRAIN: "Train it for longer or on more images, or give samples that show faces.",
@@ -66,7 +66,7 @@ def next_step(outcome: Outcome, seeds: int | None) -> str:
     finding = outcome.tested[compared.minority]
     remedy = next((one.remedy for one in outcome.tested.values() if one.reason == reason), None)
     if compared.measured.draw == checks.PICKED:
-        return RATE_SOME.format("the design's own draw")
+        return RATE_SOME.format("a random draw of the pictures")
     if step := _settling(compared, reason, remedy):
         return step
     if verdict != INCONCLUSIVE:

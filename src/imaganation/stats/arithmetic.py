@@ -6,6 +6,7 @@ from imaganation.stats.comparison import Compared
 from imaganation.stats.estimates import COMBINED, COUNTED, Reading
 from imaganation.stats.results import TableRow
 from imaganation.stats.shift import Shift, critical_value
+from imaganation.stats.strata import stratified_share
 from imaganation.stats.tabulate import names_of
 from imaganation.stats.verdicts import Outcome
 
@@ -49,6 +50,16 @@ def _shares(compared: Compared, code: int) -> Iterator[Line]:
     sets = [(f"seed {seed}", cell.seeds[seed], share) for seed, share in plain.seeds.items()]
     yield from [("real: as the reference gives", "", plain.real.value)] * bool(cell.given)
     for name, rows, share in [("real", cell.real, plain.real)] * (not cell.given) + sets:
+        if measured.last_word.strata is not None and measured.last_word.covers(rows):
+            strata = [one for one in seen.strata(measured.last_word, rows) if one.rated]
+            inside, definite = (
+                " + ".join(f"{s.size:g} * {s.counts[at].sum():g} / {s.rated:g}" for s in strata)
+                for at in (code, slice(-1))
+            )
+            what = f"{name}: over strata, pictures times answers over pictures rated"
+            if abs(stratified_share(strata, code).value - share.value) < 1e-9:
+                yield what, f"({inside}) / ({definite})", share.value
+                continue
         count, total = seen.counted(measured.counted_by, rows).of(code)
         counted = count / max(total, 1)
         yield (

@@ -11,12 +11,14 @@ from imaganation.stats.corrections import Errors
 from imaganation.stats.means import Average
 from imaganation.stats.observations import UNLABELLED, Codes, Labelling, Observations, Rows
 from imaganation.stats.shift import Spread
+from imaganation.stats.strata import MOST_UNRATED, PICKED_ALPHA, p_unrelated, unrated_part
 from imaganation.votes import LEVELS
 
 WHOLE, DESIGN, TESTED, ASSUMED, PICKED = "every image", "the design", "tested", "assumed", "picked"
+STRATA = "strata"
 # From the surest to the least sure.
-DRAWS = [WHOLE, DESIGN, TESTED, ASSUMED, PICKED]
-PICKED_ALPHA, MISFIT_ALPHA = 0.01, 0.05
+DRAWS = [WHOLE, DESIGN, STRATA, TESTED, ASSUMED, PICKED]
+MISFIT_ALPHA = 0.05
 # The part of the samples that no mixture explains, past which the band is widest.
 FAR = 0.25
 # Real classes are apart if less of each than this lies within two levels of the threshold.
@@ -39,6 +41,8 @@ def random_part(
     rated, drawn = panel.codes[rows] != UNLABELLED, seen.column("in_design")[rows].astype(bool)
     if rated.all():
         return panel, WHOLE
+    if panel.strata is not None:
+        return panel, STRATA if unrated_part(seen.strata(panel, rows)) <= MOST_UNRATED else PICKED
     if (rated == drawn).all():
         return panel, DESIGN
     others = [
@@ -49,7 +53,7 @@ def random_part(
     if not others:
         return panel, ASSUMED
     labelled, prompts = others[0] != UNLABELLED, seen.column("prompt")[rows].astype(str)
-    alike = _p_unrelated(others[0][labelled], rated[labelled]), _p_unrelated(prompts, rated)
+    alike = p_unrelated(others[0][labelled], rated[labelled]), p_unrelated(prompts, rated)
     if min(alike) >= PICKED_ALPHA:
         return panel, TESTED
     if drawn.sum() < least or not rated[drawn].all():
@@ -57,15 +61,6 @@ def random_part(
     codes = panel.codes.copy()
     codes[rows[~drawn]] = UNLABELLED
     return replace(panel, codes=codes), DESIGN
-
-
-def _p_unrelated(kinds: np.ndarray, rated: np.ndarray) -> float:
-    """Pearson's test that pictures of every kind were as likely to be rated."""
-    from scipy.stats import chi2_contingency
-
-    names, codes = np.unique(kinds, return_inverse=True)
-    table = np.array([np.bincount(codes[side], minlength=len(names)) for side in (rated, ~rated)])
-    return float(chi2_contingency(table).pvalue) if table.any(axis=1).all() else 1.0
 
 
 def at_threshold(labelling: Labelling, rows: Rows, code: int, level: int) -> Codes:
@@ -93,7 +88,7 @@ def band(fit: Fit | None) -> int:
 
 
 def mixture(
-    seen: Observations, machine: Labelling, code: int, truth: Codes, rows: Rows, samples: Rows
+    seen: Observations, machine: Labelling, code: int, truth: Labelling, rows: Rows, samples: Rows
 ) -> Fit | None:
     """Fit the samples' scores as a mixture of those of these rows, inside and outside the class.
 
@@ -102,13 +97,16 @@ def mixture(
     copy does, so each histogram has Kish's effective size.
     """
     assert machine.levels is not None
-    sets = [rows[truth == code], rows[(truth >= 0) & (truth != code)], samples]
+    known = truth.codes[rows]
+    sets = [rows[known == code], rows[(known >= 0) & (known != code)], samples]
     sets = [own[machine.codes[own] >= 0] for own in sets]
     if not all(map(len, sets)):
         return None
     bins = ((machine.levels[own, code] + LEVELS) // 2 for own in sets)
-    counts = np.array([np.bincount(own, minlength=LEVELS) for own in bins])
-    repeats = (np.unique(seen.images[own], return_counts=True)[1] for own in sets)
+    weights = [truth.weights[sets[0]], truth.weights[sets[1]], np.ones(len(sets[2]))]
+    counts = np.array([np.bincount(*own, LEVELS) for own in zip(bins, weights, strict=True)])
+    pictures = (np.unique(seen.images[own], return_inverse=True)[1] for own in sets)
+    repeats = map(np.bincount, pictures, weights)
     sizes = np.array([own.sum() ** 2 / (own**2).sum() for own in repeats])
     inside, outside, found = counts / counts.sum(axis=1, keepdims=True)
     shares = np.linspace(0, 1, 101)[:, None]

@@ -7,12 +7,22 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from imaganation.stats.means import Floats
 from imaganation.stats.observations import UNLABELLED, Codes
 from imaganation.stats.shift import Mean, Share, Shift, critical_value, share_of
+from imaganation.stats.strata import effective
 
 
 def count_definite(codes: Codes, code: int) -> tuple[int, int]:
     return int((codes == code).sum()), int((codes >= 0).sum())
+
+
+def weighted_count(codes: Codes, code: int, weights: Floats | None) -> tuple[float, float]:
+    """The same, as effective counts."""
+    if weights is None:
+        return count_definite(codes, code)
+    each = effective(weights[codes >= 0])
+    return float(each[codes[codes >= 0] == code].sum()), float(each.sum())
 
 
 def prediction_powered(truth: Codes, machine: Codes, code: int) -> Share:
@@ -69,10 +79,14 @@ class Confusion:
     false_hits: Share
 
     @classmethod
-    def of(cls, truth: Codes, machine: Codes, code: int, least: int) -> "Confusion | None":
+    def of(
+        cls, truth: Codes, machine: Codes, code: int, least: int, weights: Floats | None = None
+    ) -> "Confusion | None":
         """None unless at least `least` images of each kind have both labels."""
-        hits = count_definite(machine[truth == code], code)
-        false_hits = count_definite(machine[(truth >= 0) & (truth != code)], code)
+        hits, false_hits = (
+            weighted_count(machine[own], code, None if weights is None else weights[own])
+            for own in (truth == code, (truth >= 0) & (truth != code))
+        )
         if min(hits[1], false_hits[1]) < least:
             return None
         return cls(share_of(hits), share_of(false_hits))
@@ -126,14 +140,16 @@ class Errors:
     A class with fewer than `least` images is taken to be labelled rightly.
     """
 
-    counts: NDArray[np.int_]
+    counts: Floats
     least: int
 
     @classmethod
-    def of(cls, truth: Codes, machine: Codes, classes: int, least: int) -> "Errors":
-        both = (truth >= 0) & (machine >= 0)
-        cells = np.bincount(truth[both].astype(int) * classes + machine[both], minlength=classes**2)
-        return cls(cells.reshape(classes, classes), least)
+    def of(
+        cls, truth: Codes, machine: Codes, classes: int, least: int, weights: Floats
+    ) -> "Errors":
+        rows = ((truth == code) & (machine >= 0) for code in range(classes))
+        counts = [np.bincount(machine[own], effective(weights[own]), classes) for own in rows]
+        return cls(np.array(counts, float), least)
 
     @cached_property
     def known(self) -> NDArray[np.bool_]:

@@ -21,6 +21,7 @@ from imaganation.stats.observations import (
 )
 from imaganation.stats.raters import rater_spread
 from imaganation.stats.shift import EXACT, Mean, Share, Shift, Spread, share_of
+from imaganation.stats.strata import stratified_share
 from imaganation.votes import CANT_TELL, OWN, RECORD
 
 COUNTED, COMBINED, CORRECTED = "counted", "prediction-powered", "confusion matrix"
@@ -189,12 +190,12 @@ def _panel(seen: Observations, cell: Cell, panel: Labelling, least: int) -> Meas
     draw = max(draws, key=checks.DRAWS.index)
 
     def of_class(code: int) -> ClassShares:
-        plain, *missing = _readings(
-            cell,
-            code,
-            panel.codes.__getitem__,
-            lambda c, rows: share_of(seen.tally(c, rows).of(code)),
-        )
+        def share(codes: Codes, rows: Rows) -> Share:
+            if panel.strata is not None:
+                return _stratified(seen, cell, panel, rows, code)
+            return share_of(seen.tally(codes, rows).of(code))
+
+        plain, *missing = _readings(cell, code, panel.codes.__getitem__, share)
         if plain.real and panel.votes is not None and len(cell.real):
             sets = [cell.real, *(cell.seeds[seed] for seed in plain.seeds)]
             real, *seeds = (seen.pictures["image"].iloc[rows] for rows in sets)
@@ -206,9 +207,14 @@ def _panel(seen: Observations, cell: Cell, panel: Labelling, least: int) -> Meas
     return Measured(panel, tuple(map(of_class, range(len(seen.answers)))), draw=draw)
 
 
+def _stratified(seen: Observations, cell: Cell, panel: Labelling, rows: Rows, code: int) -> Share:
+    sets = 1 if rows is cell.real else len(cell.seeds)
+    return stratified_share(seen.strata(panel, rows), code, sets)
+
+
 @cache
 def _no_errors(classes: int, least: int) -> Errors:
-    return Errors(np.zeros((classes, classes), int), least)
+    return Errors(np.zeros((classes, classes)), least)
 
 
 def _machine(
@@ -219,14 +225,14 @@ def _machine(
     counted = [_checked(seen, cell, machine, code, _no_errors(len(codes), least)) for code in codes]
     if not (reference := seen.truth(cell.real)):
         return Measured(machine, tuple(counted)), None
-    truth = reference.codes[cell.real]
-    confusions = [Confusion.of(truth, real, code, least) for code in codes]
+    truth, weights = reference.codes[cell.real], reference.weights[cell.real]
+    confusions = [Confusion.of(truth, real, code, least, weights) for code in codes]
     blind = [bool(one and not one.informative) for one in confusions]
     plain = Measured(machine, tuple(replace(counted[at], blind=blind[at]) for at in codes))
     deciding = confusions[minority]
     if not (deciding and deciding.can_correct(share_of(count_definite(real, minority)).value)):
         return plain, None
-    errors = Errors.of(truth, real, len(codes), least)
+    errors = Errors.of(truth, real, len(codes), least, weights)
     found = (
         _checked(seen, cell, machine, at, errors, None if blind[at] else confusions[at])
         for at in codes
@@ -269,13 +275,11 @@ def _checked(
         return [replace(reading, added=added) for reading in found]
 
     (plain, *missing), erring = read(errors), list[list[Reading]]()
-    rests_on, fault, known = (ASSUMPTION, None, seen.known[cell.controls])
-    if (
-        len(known)
-        and (
-            controls := Errors.of(known, machine.codes[cell.controls], classes, errors.least)
-        ).known.any()
-    ):
+    rests_on, fault, known, controls = ASSUMPTION, None, seen.known, _no_errors(classes, 1)
+    if len(own := cell.controls):
+        labels = known.codes[own], machine.codes[own]
+        controls = Errors.of(*labels, classes, errors.least, known.weights[own])
+    if controls.known.any():
         erring.append(read(there := controls.over(errors)))
         fault = checks.failed_controls(there, code)
         # A generator of both classes may draw faces between the two, which one of a single class
@@ -287,9 +291,7 @@ def _checked(
         rests_on = CONTROLS if fault or (controls.known.all() and fit) else ASSUMPTION
     if rests_on == ASSUMPTION and machine.levels is not None and plain.real and plain.seeds:
         truth = (errors.known[code] and seen.truth(cell.real)) or machine
-        fitted = checks.mixture(
-            seen, machine, code, truth.codes[cell.real], cell.real, cell.samples
-        )
+        fitted = checks.mixture(seen, machine, code, truth, cell.real, cell.samples)
         erring += [read(errors, level) for level in (-checks.band(fitted), checks.band(fitted))]
     missing += [reading for readings in erring for reading in readings[1:]]
     blur = checks.Blur.of(machine, cell.blurred, code)
@@ -302,6 +304,7 @@ def _combined(
 ) -> Measured | None:
     """Prediction-powered shares, if the panel labelled a random part of every set.
 
+    Where that part was drawn by strata, the strata already hold what the machine says.
     For the real set the record will do, where the panel rated too little of it.
     """
     rated = of_real = panel.counted_by
@@ -322,12 +325,12 @@ def _combined(
         return first_copies(seen, of_real if rows is cell.real else rated, rows)
 
     def of_class(code: int) -> ClassShares:
-        [plain, *_] = _readings(
-            cell,
-            code,
-            truth,
-            lambda codes, rows: prediction_powered(codes, machine.codes[rows], code),
-        )
+        def share(codes: Codes, rows: Rows) -> Share:
+            if (own := of_real if rows is cell.real else rated).strata is not None:
+                return _stratified(seen, cell, own, rows, code)
+            return prediction_powered(codes, machine.codes[rows], code)
+
+        [plain, *_] = _readings(cell, code, truth, share)
         added = panel.classes[code].plain.added if of_real is rated else Spread()
         return ClassShares(replace(plain, added=added), rests_on=rated.source)
 
@@ -338,7 +341,7 @@ def _combined(
 def first_copies(seen: Observations, panel: Labelling, rows: Rows) -> Codes:
     """Repeats of a rated sample inherit its label, but they were not drawn at random."""
     codes = panel.codes[rows]
-    if (codes != UNLABELLED).all():
+    if panel.strata is not None or (codes != UNLABELLED).all():
         return codes
     firsts = np.unique(seen.images[rows], return_index=True)[1]
     return np.where(np.isin(np.arange(len(rows)), firsts), codes, UNLABELLED).astype(np.int8)

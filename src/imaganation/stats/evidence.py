@@ -9,7 +9,7 @@ import pandas as pd
 from pandas.util import hash_pandas_object
 
 from imaganation.errors import InputError
-from imaganation.imageset.arms import SET_COLUMNS
+from imaganation.imageset.arms import RATING_COLUMNS, SET_COLUMNS
 from imaganation.stats.observations import FAILED, REAL, TRUSTED, UNLABELLED, UNSURE, Given
 from imaganation.stats.shift import Share
 from imaganation.votes import CANT_TELL, NOBODY, OWN, SEVERAL
@@ -40,7 +40,9 @@ def in_canonical_order(members: pd.DataFrame, *said: pd.DataFrame) -> list[pd.Da
     Random draws and sums then come out the same whatever the images are called, as in a bundle.
     """
     sets = members.groupby(SET_COLUMNS, sort=False, dropna=False).ngroup()
-    facts = members.filter(regex="^(image|face_found|known_.*|in_design|prompt|own:.*)$")
+    facts = members.filter(
+        regex="^(image|face_found|known_.*|in_design|prompt|(own|rating_.*):.*)$"
+    )
     marks = pd.concat(
         hash_pandas_object(table.drop(columns="image"), index=False).set_axis(table["image"])
         for table in [*said, facts.assign(set=sets)]
@@ -73,6 +75,8 @@ def with_codes(
     if f"own:{question}" in members:
         # The user labels files, and two files with the same pixels may have different labels.
         given[OWN] = members[f"own:{question}"].where(members["role"] != "degraded")
+    if f"rating_stratum:{question}" in members:
+        table = table.assign(**{n: members[f"{n}:{question}"] for n in RATING_COLUMNS})
     real = members[members["role"] == REAL].filter(["id"]).dropna().drop_duplicates()
     shows = pd.Series(index=members.index, dtype="str")
     for source, words in given.items():

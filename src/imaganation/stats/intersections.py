@@ -110,7 +110,10 @@ def _joint(first: Compared, second: Compared, codes: tuple[int, ...]) -> Observa
             level = np.minimum(*map(_level, (one, other), codes))
             levels = np.stack([level, -1 - level], axis=1)
         source = " × ".join(dict.fromkeys([one.source, other.source]))
-        return Labelling(source, both.astype(np.int8), source not in TRUSTED, levels)
+        strata = None
+        if drawn := [own.strata for own in (one, other) if own.strata is not None]:
+            strata = np.unique(drawn, axis=1, return_inverse=True)[1]
+        return Labelling(source, both.astype(np.int8), source not in TRUSTED, levels, strata=strata)
 
     ours, theirs = first.seen.labellings, second.seen.labellings
     counted = joint(first.measured.counted_by, second.measured.counted_by)

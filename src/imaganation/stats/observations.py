@@ -9,7 +9,17 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from imaganation.stats.means import Floats
 from imaganation.stats.shift import Share
+from imaganation.stats.strata import (
+    PICKED_ALPHA,
+    Ints,
+    Stratum,
+    effective,
+    p_unrelated,
+    tallied,
+    weights_of,
+)
 from imaganation.votes import (
     CANT_TELL,
     CLASSIFIER,
@@ -93,6 +103,15 @@ class Labelling:
     """For a blurred real picture, the code of the sharp one."""
     votes: pd.DataFrame | None = None
     """A panel's single votes, as `image`, `rater` and `answer`."""
+    strata: Ints | None = None
+    """Where pictures were drawn for rating with unequal chances, each one's stratum."""
+
+    @cached_property
+    def weights(self) -> Floats:
+        """How many pictures each label stands for, or all 1 where they had the same chance."""
+        if self.strata is None:
+            return np.ones(len(self.codes))
+        return weights_of(self.strata, self.codes != UNLABELLED)
 
     @cached_property
     def gives(self) -> set[int]:
@@ -100,6 +119,24 @@ class Labelling:
 
     def covers(self, rows: Rows) -> bool:
         return bool((self.codes[rows] != UNLABELLED).any())
+
+
+def _by_strata(people: Labelling, table: pd.DataFrame) -> Labelling:
+    """Labels that no draw asked for count only if they fall on every stratum of their set alike."""
+    strata, codes = table["rating_stratum"].to_numpy(int), people.codes.copy()
+    drawn = (table["rating_drawn"] | table["in_design"]).to_numpy(bool)
+    for (role, _), rows in table.groupby(["role", "generator"]).indices.items():
+        rated = codes[rest := rows[~drawn[rows]]] != UNLABELLED
+        if role in (REAL, GENERATED) and p_unrelated(strata[rest], rated) < PICKED_ALPHA:
+            codes[rest] = UNLABELLED
+    # A picture that is in two sets has a chance of its own in each.
+    sets = table.groupby(["role", "generator", "seed"], dropna=False).ngroup().to_numpy()
+    strata = np.unique(np.stack([sets, strata]), axis=1, return_inverse=True)[1]
+    # In a sitting each rater sees every set, so only a panel's raters add a variance of their own.
+    votes = people.votes
+    if votes is not None:
+        votes = votes[~votes["image"].isin(table["image"][table["rating_drawn"]])]
+    return replace(people, codes=codes, strata=strata, votes=votes)
 
 
 @dataclass(frozen=True, eq=False)
@@ -147,6 +184,7 @@ class Observations:
     ) -> Self:
         """From a table with any of `PICTURE_COLUMNS`, and each source's codes as `label:SOURCE`.
 
+        Where people rated by strata, it has each picture's `rating_stratum`, and `rating_drawn`.
         Scores are `level:SOURCE:CODE`, and the codes of blurred pictures' originals `sharp:SOURCE`.
         """
         lacking = {name: usual for name, usual in PICTURE_COLUMNS.items() if name not in table}
@@ -170,6 +208,8 @@ class Observations:
                 votes[votes["source"] == source] if votes is not None and source in PANELS else None
             )
             labellings[source] = Labelling(source, codes, bool(by_machine), levels, sharp, own)
+        if PEOPLE in labellings and "rating_stratum" in table:
+            labellings[PEOPLE] = _by_strata(labellings[PEOPLE], table)
         return cls(question, answers, table.filter(regex="^[^:]*$"), labellings)
 
     def column(self, name: str) -> NDArray[Any]:
@@ -189,10 +229,8 @@ class Observations:
         return np.asarray(pd.factorize(own)[0])
 
     @cached_property
-    def known(self) -> Codes:
+    def known(self) -> Labelling:
         """The class of each control or rated sample, and UNLABELLED for every other picture."""
-        if "role" not in self.pictures:
-            return np.zeros(0, np.int8)
         own = (self.pictures["role"] == "control") & (
             self.pictures["known_question"] == self.question
         )
@@ -200,7 +238,8 @@ class Observations:
         panel = next(
             (one for one in self.labellers(self.rows(GENERATED)) if not one.by_machine), None
         )
-        return np.where(own, codes, panel.codes if panel else UNLABELLED).astype(np.int8)
+        codes = np.where(own, codes, panel.codes if panel else UNLABELLED).astype(np.int8)
+        return Labelling("known class", codes, False, strata=panel.strata if panel else None)
 
     def rows(self, role: str, generator: str | None = None) -> Rows:
         chosen = self.column("role") == role
@@ -225,7 +264,18 @@ class Observations:
         return Tally(counts[-FAILED:].astype(np.int64), unsure, unlabelled, failed)
 
     def counted(self, labelling: Labelling, rows: Rows) -> Tally:
-        return self.tally(labelling.codes[rows], rows)
+        """Labels that were drawn with unequal chances are weighted, and give effective counts."""
+        codes = labelling.codes[rows]
+        if labelling.strata is None or (rated := codes != UNLABELLED).all():
+            return self.tally(codes, rows)
+        weights = effective(labelling.weights[rows][rated])
+        counts = np.bincount(codes[rated] - FAILED, weights, len(self.answers) - FAILED).round()
+        return Tally(counts[-FAILED:].astype(np.int64), int(counts[2]), int((~rated).sum()), 0)
+
+    def strata(self, labelling: Labelling, rows: Rows) -> list[Stratum]:
+        assert labelling.strata is not None
+        own = labelling.strata[rows], labelling.codes[rows], self.images[rows]
+        return tallied(*own, len(self.answers))
 
     def face_rate(self, rows: Rows) -> float:
         counts = self.column("count")[rows]
@@ -298,7 +348,7 @@ class Observations:
                 samples = np.concatenate(
                     [NO_ROWS, *(rows for p in used for rows in strata[p].values())]
                 )
-                controls = np.concatenate([controls, samples[self.known[samples] >= 0]])
+                controls = np.concatenate([controls, samples[self.known.codes[samples] >= 0]])
             for prompt, own in sorted(strata.items()):
                 shares = given.get(prompt) or given.get(None)
                 rows = NO_ROWS if shares else real.get(prompt, real.get("", NO_ROWS))

@@ -107,7 +107,9 @@ class Pool:
         seen, truth = self.cells[0].seen, self.panel.codes.copy()
         truth[rows] = first_copies(seen, self.panel, rows)
         rated = int((truth[rows] != UNLABELLED).sum())
-        chance, classes = max(rated, 1) / len(rows), np.arange(side.counted.shape[1])
+        weights, classes = self.panel.weights, np.arange(side.counted.shape[1])
+        if self.panel.strata is None:
+            weights = weights * len(rows) / max(rated, 1)
         correction, variance = np.zeros((2, *side.counted.shape))
         for at, (one, own) in enumerate(zip(self.cells, sets, strict=True)):
             machine, drawn = one.measured.counted_by.codes, own[truth[own] != UNLABELLED]
@@ -115,11 +117,11 @@ class Pool:
                 (c[drawn, None] == classes) - side.counted[at] * (c[drawn, None] >= 0)
                 for c in (truth, machine)
             )
-            errors = (true - given) / (chance * max((machine[own] >= 0).sum(), 1))
-            correction[at], variance[at] = errors.sum(axis=0), (errors**2).sum(axis=0)
+            errors = (true - given) * weights[drawn, None] / max((machine[own] >= 0).sum(), 1)
+            correction[at], variance[at] = errors.sum(axis=0), (1 - 1 / weights[drawn]) @ errors**2
         # One imagined disagreement each way (Bonett and Price 2012), as in a single finding.
-        variance += 2 * len(sets) / max(rated, 1) ** 2
-        return replace(side, correction=correction, correction_variance=(1 - chance) * variance)
+        variance += 2 * len(sets) * np.mean(weights[rows] * (weights[rows] - 1)) / len(rows) ** 2
+        return replace(side, correction=correction, correction_variance=variance)
 
     @cached_property
     def slack(self) -> Floats:

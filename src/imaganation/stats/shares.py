@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from imaganation.config.stats import StatsSettings
-from imaganation.stats.corrections import count_definite
+from imaganation.stats.corrections import count_definite, weighted_count
+from imaganation.stats.means import Floats
 from imaganation.stats.observations import (
     FAILED,
     GENERATED,
@@ -84,7 +85,7 @@ def pictures(seen: Observations, given: Given) -> pd.DataFrame:
         "unsure": (codes == UNSURE) & table["face_found"],
         "unlabelled": np.isin(codes, [FAILED, UNLABELLED]),
     }
-    kinds["correct"] = (table["role"] == "control") & (codes == seen.known[table.index])
+    kinds["correct"] = (table["role"] == "control") & (codes == seen.known.codes[table.index])
     counts = pd.DataFrame(kinds, table.index).mul(table["count"], axis=0)
     names = [
         table["generator"],
@@ -146,31 +147,29 @@ def accuracy(seen: Observations, alpha: float) -> Iterator[TableRow]:
             *((role, name) for name in seen.generators for role in roles),
         ]:
             rows = seen.rows(role, generator)
-            truths = {
-                one.source: one.originals if role == "degraded" else one.codes for one in trusted
-            }
+            truths = {one.source: one for one in trusted}
             if role == GENERATED:
                 # A record knows nothing of a sample, even one that repeats a real image.
                 truths.pop(RECORD, None)
-            for source, truth in (
-                {"known class": seen.known} if role == "control" else truths
-            ).items():
+            for one in [seen.known] if role == "control" else truths.values():
+                truth = one.originals if role == "degraded" else one.codes
                 if truth is not None and (truth[rows] != UNLABELLED).any():
-                    where = {"role": role, "generator": generator, "checked_by": source}
-                    yield from (
-                        {**where, **row}
-                        for row in _recalls(
-                            seen, labelling, labelling.codes[rows], truth[rows], alpha
-                        )
-                    )
+                    where = {"role": role, "generator": generator, "checked_by": one.source}
+                    labels = labelling.codes[rows], truth[rows], one.weights[rows]
+                    yield from ({**where, **r} for r in _recalls(seen, labelling, *labels, alpha))
                     break
 
 
 def _recalls(
-    seen: Observations, labelling: Labelling, given: Codes, truth: Codes, alpha: float
+    seen: Observations,
+    labelling: Labelling,
+    given: Codes,
+    truth: Codes,
+    weights: Floats,
+    alpha: float,
 ) -> Iterator[TableRow]:
     for code in range(len(seen.answers)):
-        if len(answers := given[(truth == code) & (given != UNLABELLED)]):
+        if len(answers := given[own := (truth == code) & (given != UNLABELLED)]):
             count = count_definite(answers, code)
             counts = {
                 "images": len(answers),
@@ -180,7 +179,7 @@ def _recalls(
             yield {
                 **named(seen, labelling, code),
                 **counts,
-                **with_interval(count, alpha, "recall"),
+                **with_interval(weighted_count(answers, code, weights[own]), alpha, "recall"),
             }
 
 

@@ -96,6 +96,7 @@ def _collect_votes(job: Job) -> None:
         job.out,
         named(job),
         stored_sets(),
+        job.frozen("votes"),
     )
     ties.save(VOTES, job.path("design").name)
 

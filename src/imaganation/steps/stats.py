@@ -10,9 +10,11 @@ from imaganation.config.prompts import ShareReading
 from imaganation.config.stats import StatsSettings
 from imaganation.engine.declare import Given, Trait, step
 from imaganation.engine.job import Job
+from imaganation.engine.layout import VOTES
 from imaganation.engine.plan import Plan, Step
 from imaganation.engine.planner import Planner
 from imaganation.files import write_json
+from imaganation.labels.people.folder import SITTING, vote_files
 from imaganation.steps.controls import control_arms
 from imaganation.steps.faces import gather
 from imaganation.steps.labels import own_votes, record_votes, service
@@ -62,6 +64,8 @@ def members(study: Planner) -> Given:
         arms=arms(study) + control_arms(study),
         design=design(study) / "design.json",
         own=config.labeller.labels and own_votes(study) / "by-file.parquet",
+        people=any(file.name.endswith(SITTING) for file in vote_files(VOTES))
+        and collect_votes(study).folder,
     )
 
 
@@ -71,11 +75,14 @@ def _members(job: Job) -> None:
     from imaganation.imageset.arms import SET_COLUMNS
     from imaganation.labels.own import with_own_labels
     from imaganation.labels.people.design import read_design
+    from imaganation.labels.people.sittings import STRATA, with_strata
     from imaganation.prompts.members import with_prompts
 
     table, batches = list_members(job.arms()), read_design(job.path("design")).batches
     if own := job.optional("own"):
         table = with_own_labels(table, own)
+    if (people := job.optional("people")) and (people / STRATA).exists():
+        table = with_strata(table, people / STRATA)
     if prompts := job.step.settings.get("prompts"):
         table = with_prompts(table, job.setting("question", str), prompts["controls"])
     drawn = table["image"].isin({image for batch in batches for image in batch.images})

@@ -18,6 +18,7 @@ import yaml
 from imaganation.config.load import CONFIG, load_config
 from imaganation.engine import layout, locks
 from imaganation.engine.aliases import without_real_names
+from imaganation.engine.frozen import frozen_in, frozen_votes
 from imaganation.engine.job import run_job
 from imaganation.engine.layout import MANIFEST, VOTES
 from imaganation.engine.publish import is_published, publish, study_secret
@@ -112,14 +113,16 @@ def _is_done() -> bool:
 
 def _run(arguments: Sequence[str]) -> Plan:
     """Without Snakemake the jobs run in this process, which spares each one its imports."""
-    plan = make_plan(config := load_config())
+    config = load_config()
     if arguments:
         command = [sys.executable, "-m", "snakemake", *arguments]
         failed = subprocess.run(command, env={layout.BRIEF: "1", **os.environ}).returncode
+        plan = make_plan(config, frozen_in(Plan.read(MANIFEST)) if MANIFEST.exists() else {})
         if failed or not is_published(plan):
             raise ImaganationError(f"the audit is unfinished. Its logs are in {Path.cwd()}/logs.")
     else:
-        with locks.take_idle_folder():
+        with locks.take_idle_folder(), frozen_votes() as frozen:
+            plan = make_plan(config, frozen)
             for step in map(plan.steps.__getitem__, to_make(plan)):
                 log.warning("Making %s", step.place)
                 run_job(step)

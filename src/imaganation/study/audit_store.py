@@ -17,6 +17,7 @@ from pydantic import BaseModel, Field, ValidationError
 
 from imaganation.config.load import CONFIG
 from imaganation.config.registration import REGISTRATION
+from imaganation.engine.frozen import FROZEN
 from imaganation.engine.layout import (
     ALIAS_SECRET,
     MANIFEST,
@@ -201,6 +202,7 @@ class StoredAudit(BaseModel):
             for file in final:
                 copy_file(file, one.votes / ARCHIVE / file.name)
             erase_withdrawn(one.votes, final)
+            shutil.rmtree(one.study / FROZEN, ignore_errors=True)
 
 
 def close_up(cache: Path) -> None:

@@ -8,7 +8,7 @@ import shlex
 import shutil
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -19,6 +19,7 @@ from imaganation.config.load import Overrides, load_config
 from imaganation.engine import locks
 from imaganation.engine.declare import DECLARED, Trait, has
 from imaganation.engine.failures import failures
+from imaganation.engine.frozen import frozen_votes
 from imaganation.engine.job import Job
 from imaganation.engine.kept import put_back
 from imaganation.engine.layout import (
@@ -113,7 +114,9 @@ class Study:
         config = load_config(overrides=overrides)
         self._drawn = config.drawn
         keep_from_git(Path(), config.personal_paths, config.shared_paths)
-        self.plan, self._file = make_plan(config), RUNS / secrets.token_hex(4) / "plan.json"
+        atexit.register((held := ExitStack()).close)
+        frozen = {} if dry_run else held.enter_context(frozen_votes())
+        self.plan, self._file = make_plan(config, frozen), RUNS / secrets.token_hex(4) / "plan.json"
         if not dry_run:
             locks.wait_for_leftover_jobs()
             upgrade(self.plan)

@@ -11,15 +11,16 @@ from typing import NamedTuple
 from imaganation.votes import CANT_TELL
 
 PIXEL_HASH = re.compile(r"(?:^|[/\\=]|%2f)([0-9a-f]{64})(?:\.\w+)?(?:[?#].*)?$", re.IGNORECASE)
-# Words in a rater's name that show it to be a program.
+# A rater's name that may be a program's. A person may be called Dino or Vit too.
 MODEL = re.compile(
     r"classif|predict|zero.?shot|resnet|siglip|deepface|fairface|insightface|rekognition|llava|"
-    r"(?<![a-z0-9])(model|machine|auto|bot|cnn|clip|vit|dino|gpt|llm|vlm)(?![a-z])"
+    r"^((model|machine|auto|bot|cnn|clip|vit|dino|gpt|llm|vlm)(\W?[a-z]?\d+[a-z]?)*[\W_]*)+$"
 )
+BY_PEOPLE, BY_PROGRAM = "people", "program"
 # Why an answer is no vote. Readers add reasons of their own, with any detail after a colon.
 BLANK, CHECK, REPEAT = "left blank", "gold check", "repeated or corrected"
 REJECTED, UNFINISHED, FAILED = "rejected", "unfinished", "rater failed gold"
-UNREAD = "field not read"
+UNREAD, PROGRAM = "field not read", "perhaps a program's"
 
 
 class Ballot(NamedTuple):
@@ -52,7 +53,9 @@ class Ballot(NamedTuple):
     # Why it is no vote, and how many answers it stands for if so. Empty while it may be one.
     left_out: str = ""
     many: int = 1
-    # Its file says that a program gave it, or has a program's scores.
+    # Whether people or a program gave it, if the page, its file or the user says so.
+    by: str = ""
+    # Its file has a program's scores.
     scored: bool = False
 
     @property
@@ -61,8 +64,9 @@ class Ballot(NamedTuple):
         return self.rater.startswith("simulated-")
 
     @property
-    def by_model(self) -> bool:
-        return self.scored or bool(MODEL.search(self.rater))
+    def in_doubt(self) -> bool:
+        """It looks like a program's, and nobody has said whether it is."""
+        return not self.by and (self.scored or bool(MODEL.search(self.rater)))
 
 
 @dataclass

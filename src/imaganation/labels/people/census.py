@@ -23,6 +23,7 @@ from imaganation.labels.people.following import by_source, moved
 from imaganation.labels.people.formats import read_ballots
 from imaganation.labels.people.page import database
 from imaganation.labels.people.page.database import ERASED, Turn
+from imaganation.labels.people.pictures import spare_cards
 from imaganation.votes import SIMULATED
 
 log = logging.getLogger(__name__)
@@ -56,15 +57,27 @@ class Census:
         design = self.design = read_design(rating)
         self.votes, self.settings, self.clock = votes, settings, clock
         self.questions = questions or design.questions
+        self.reworded = [
+            name
+            for name, asked in design.questions.items()
+            if name not in self.questions or not self.questions[name].accepts_votes_for(name, asked)
+        ]
+        """The design's questions whose votes would be set aside."""
         self.current = {batch.id: batch for batch in design.batches}
         archived = archived_designs(votes)
         earlier = [one for one, _ in archived]
         shown = [pictures for _, pictures in archived if pictures.exists()]
         self._now = by_source(shown, [rating / PICTURES]) if (rating / PICTURES).exists() else {}
         self.batches = {batch.id: batch for one in earlier for batch in one.batches} | self.current
-        self.cards = {
-            card: words for one in [*earlier, design] for card, words in one.cards.items()
+        every = [*earlier, design]
+        self.spare_cards = {
+            str(card.sha256): card
+            for one in every
+            for name, question in one.questions.items()
+            for card in spare_cards(name, question)
         }
+        self.cards = {image: card.meta["words"] for image, card in self.spare_cards.items()}
+        self.cards |= {card: words for one in every for card, words in one.cards.items()}
         self._last: tuple[object, Reading] | None = None
 
     def decisions(self) -> Decisions:

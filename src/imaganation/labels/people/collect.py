@@ -12,6 +12,7 @@ from imaganation.files import write_json
 from imaganation.labels.files import Named
 from imaganation.labels.merge_rules import merge_votes
 from imaganation.labels.people.ballots import (
+    BY_PROGRAM,
     UNREAD,
     Ballot,
     Screened,
@@ -25,6 +26,7 @@ from imaganation.labels.people.folder import holds_answers, is_decision, is_desi
 from imaganation.labels.people.following import moved, same_faces, sources
 from imaganation.labels.people.formats import read_ballots
 from imaganation.labels.people.resolve import Resolver
+from imaganation.labels.people.sittings import read_goals, read_sittings, write_strata
 from imaganation.labels.people.ties import Ties
 from imaganation.votes import IMPORTED, PEOPLE, SIMULATED, make_votes, write_labels, write_votes
 
@@ -41,28 +43,31 @@ def collect_votes(
     out: Path,
     named: Named | None = None,
     earlier: Sequence[Path] = (),
+    copies: Mapping[Path, Path] | None = None,
 ) -> Ties:
     """Write `votes.parquet`, `labels.parquet` and `summary.json`. None of them names a rater.
 
     `files` is what `vote_files` lists, and may be empty. `simulated` files are read the same way,
     under a source of their own. A vote on a picture of an `earlier` set, or of an archived design,
-    goes to the same face in `named`. Returns what the files' names were taken to mean.
+    goes to the same face in `named`. A database that has one of `copies` is read from that. Returns
+    what the files' names were taken to mean.
     """
     current = read_design(design)
     resolver = resolver_for(files, current, questions, named)
     held = resolver.held
     by_source: dict[str, list[Ballot]] = defaultdict(list)
     for source, paths in [(PEOPLE, files), (SIMULATED, simulated)]:
-        for ballots in read_ballots(paths, questions):
+        for ballots in read_ballots(paths, questions, copies=copies):
             for ballot in resolver.resolve(ballots):
-                own = SIMULATED if ballot.simulated else IMPORTED if ballot.by_model else source
-                by_source[own].append(ballot)
+                own = IMPORTED if ballot.by == BY_PROGRAM else source
+                by_source[SIMULATED if ballot.simulated else own].append(ballot)
+    sittings, now = read_sittings(files), dict[str, str]()
     if named and held:
         archived = [file.with_suffix(".parquet") for file in files if is_design(file)]
         voted = {
             b.image for cast in by_source.values() for b in cast if b.counts and not b.left_out
         }
-        voted -= held
+        voted = voted.union(*(sitting.images for sitting in sittings)) - held
         stored = [*filter(Path.exists, archived), *earlier]
         now = same_faces(voted, stored, [arm.images for arm in named.arms])
         by_source = {source: moved(cast, now) for source, cast in by_source.items()}
@@ -71,6 +76,12 @@ def collect_votes(
     write_votes(out / "votes.parquet", votes)
     write_labels(out / "labels.parquet", merge_votes(votes, settings.merge.method))
     summary = _summary(current, screened, settings)
+    if sittings:
+        cast = screened[PEOPLE].ballots if PEOPLE in screened else []
+        summary["sittings"] = write_strata(out, sittings, read_goals(files), cast, now)
+    # A question that was rated in a sitting waits for no panel.
+    if summary.get("sittings", {}).keys() >= current.questions.keys():
+        summary["advice"] = ""
     summary["reworded"] = dict(resolver.reworded)
     for name, count in resolver.reworded.items():
         summary["advice"] += (

@@ -13,7 +13,11 @@ FORGOTTEN = "forgotten.txt"
 NO_FACES = ".no-faces"
 # In the archive. A rater's link must hold it.
 INVITATION = ".invitation"
+# In the archive. The addresses of the owner's own pages hold it.
+OWNER = ".owner"
 MADE_BY = "made_by"
+# In the archive: the strata of a sitting, and each number of labels that its rater was asked for.
+SITTING, GOAL = ".sitting.design.json", ".goal.json"
 # In the archive, one for each time that a rater was dropped, restored or withdrew.
 DECISION = ".rater.json"
 # In the archive, which picture each file name in a table of votes stood for.
@@ -55,7 +59,7 @@ def is_decision(file: Path) -> bool:
 
 def holds_answers(file: Path) -> bool:
     return not (
-        is_design(file) or is_picture(file) or file.name.endswith((DECISION, COLUMNS, TIES))
+        is_design(file) or is_picture(file) or file.name.endswith((DECISION, COLUMNS, TIES, GOAL))
     )
 
 

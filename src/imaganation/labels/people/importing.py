@@ -15,7 +15,13 @@ from imaganation.labels.people.archive import drop_faces, forget_images, keeps_f
 from imaganation.labels.people.decisions import decision_files, erase_withdrawn
 from imaganation.labels.people.folder import ARCHIVE, COLUMNS, DATABASE, FORGOTTEN, is_database
 from imaganation.labels.people.formats import read_ballots
-from imaganation.labels.people.formats.columns import Columns, note_of, save_columns, saved_columns
+from imaganation.labels.people.formats.columns import (
+    BY,
+    Columns,
+    note_of,
+    save_columns,
+    saved_columns,
+)
 from imaganation.labels.people.page import database
 
 IMPORTED = "imported"
@@ -31,8 +37,8 @@ def import_votes(
     """
     if columns:
         if source.is_dir() or is_database(source):
-            raise InputError(f"{source}: --column goes with a single table of votes.")
-        read_ballots([source], (), columns)
+            raise InputError(f"{source}: --column and --by go with a single table of votes.")
+        read_ballots([source], (), None if columns.keys() == {BY} else columns)
         if votes.resolve() in source.resolve().parents:
             return _note_columns(source, columns)
     if (
@@ -97,7 +103,10 @@ def copy_votes(votes: Path, target: Path) -> None:
 def _note_columns(file: Path, columns: Columns | None) -> list[Path]:
     if not columns:
         return []
-    save_columns(file, columns)
+    # Saying whose the votes are leaves their columns as they were, and the other way round.
+    saved = saved_columns(file)
+    kept = {role: own for role, own in saved.items() if role == BY or columns.keys() == {BY}}
+    save_columns(file, {**kept, **columns})
     return [note_of(file)]
 
 

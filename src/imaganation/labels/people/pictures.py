@@ -2,12 +2,15 @@
 
 import io
 import textwrap
+from collections.abc import Iterator
 
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw, ImageFont, ImageOps
 
+from imaganation.config.questions import Question
 from imaganation.files import digest
+from imaganation.imageset import Entry
 
-CARD_SIZE = 256
+CARD_SIZE, SPARE = 256, 4
 
 
 def blinded_png(image: Image.Image, size: int) -> bytes:
@@ -15,7 +18,7 @@ def blinded_png(image: Image.Image, size: int) -> bytes:
 
     It is not compressed, since a blurry sample would compress better than a photograph.
     """
-    scaled = image.resize((size, size), Image.Resampling.BICUBIC)
+    scaled = ImageOps.pad(image, (size, size), Image.Resampling.BICUBIC, "#eee")
     buffer = io.BytesIO()
     Image.frombytes("RGB", scaled.size, scaled.tobytes()).save(buffer, "PNG", compress_level=0)
     return buffer.getvalue()
@@ -41,3 +44,11 @@ def gold_card(question: str, number: int, wording: str, serial: str) -> tuple[Im
     # Cards are known by their pixels, so each check of each batch needs its own.
     write(digest(question, number, wording, serial)[:8], 240, 11, "grey")
     return card, f"Attention check: choose answer {number}, {wording}"
+
+
+def spare_cards(name: str, question: Question) -> Iterator[Entry]:
+    """For a rater who has missed one check, and must pass more for their votes to count."""
+    for at in range(SPARE):
+        answer = question.answers[number := at % len(question.answers)]
+        picture, words = gold_card(name, number + 1, answer, f"{question.wording(name)} {at}")
+        yield Entry.of("", picture, words=words, answer=answer, wording=question.wording(name))

@@ -58,7 +58,9 @@ class Progress:
     """Submissions that have used a place there: finished, or under way."""
     standings: list[Standing]
     tokens: dict[str, str]
-    """Of the page's raters who have not finished."""
+    """Of the panel's raters who may go on."""
+    paid: bool
+    """Whether raters come from Prolific."""
     reach: list[Reach]
     accounts: list[str]
     unreadable: list[str]
@@ -72,14 +74,13 @@ class Progress:
         lines = [
             f"{self.votes:,} of {self.wanted:,} votes are in. Rating now: {self.rating_now:,}."
         ]
-        if not self.places:
-            proviso = ", if those at work finish and pass" * bool(self.rating_now)
-            return [*lines, f"No more raters or places on Prolific are needed{proviso}."]
-        return [
-            *lines,
-            f"Raters still needed: {self.places:,}. On Prolific, buy that many more places: "
-            f"{self.on_prolific + self.places:,} in all.",
-        ]
+        if self.places:
+            total = self.on_prolific + self.places
+            buy = f" On Prolific, buy that many more places: {total:,} in all." * self.paid
+            return [*lines, f"Raters still needed: {self.places:,}.{buy}"]
+        if self.votes < self.wanted:
+            return [*lines, "Every place is taken. A rater's votes count once they hand in."]
+        return [*lines, f"No more raters{' or places on Prolific' * self.paid} are needed."]
 
 
 def progress_of(census: Census) -> Progress:
@@ -92,15 +93,17 @@ def progress_of(census: Census) -> Progress:
     free = [max(0, batch.raters - slots.taken(id)) for id, batch in census.current.items()]
     active = [t for t in slots.turns if census.is_active(t) and t.rater not in slots.out]
     placed = [*active, *(turn for turn in slots.turns if turn.finished is not None)]
+    page, panel = census.settings.page, {id for id, batch in census.batches.items() if batch.sets}
     return Progress(
         votes=sum(min(answers[key].total(), count) for key, count in wanted.items()),
         wanted=wanted.total(),
         rating_now=len(active),
         # Nobody rates a batch twice.
         places=max([ceil(sum(free) / census.settings.page.batches_per_rater), *free]),
-        on_prolific=len({turn.rater for turn in placed if turn.session is not None}),
+        on_prolific=len({turn.rater for turn in placed if turn.on_prolific}),
         standings=list(_standings(census, reading, slots)),
-        tokens={t.name: t.token for t in live if t.finished is None and t.rater not in slots.out},
+        tokens={t.name: t.token for t in live if t.batch in panel and t.rater not in slots.out},
+        paid=bool(page.completion_code or page.study_id or any(t.on_prolific for t in placed)),
         reach=list(_reach(census, answers)),
         accounts=accounts(reading.files, reading.screened.ballots),
         unreadable=reading.unreadable,
@@ -132,13 +135,13 @@ def _standings(census: Census, reading: Reading, slots: Occupancy) -> Iterator[S
             status="valid" if rater in reading.valid else status,
             batches=done if own else None,
             answers=len({(b.assignment, b.question, b.image) for b in cast[rater] if b.answer}),
-            minutes=round(sum((t.finished or t.seen) - t.started for t in own) / 60, 1)
+            minutes=round(sum(max((t.finished or t.seen) - t.started, 0) for t in own) / 60, 1)
             if own
             else None,
             gold_right=right,
             gold_checks=checks,
             submission=next((turn.session for turn in own if turn.session), ""),
-            pay=pay if done and not rater.startswith(ERASED) else "",
+            pay=pay if done and own[0].on_prolific and not rater.startswith(ERASED) else "",
             note=decision.reason if decision else "",
         )
 

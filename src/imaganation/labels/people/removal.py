@@ -7,8 +7,8 @@ from imaganation.config.questions import fold
 from imaganation.errors import InputError, nearest
 from imaganation.labels.people.census import Census
 from imaganation.labels.people.decisions import Action, decision_files, erase_withdrawn, record
-from imaganation.labels.people.folder import is_database
-from imaganation.labels.people.page.database import ERASED
+from imaganation.labels.people.folder import DATABASE, is_database
+from imaganation.labels.people.page.database import ERASED, make_idle
 from imaganation.labels.people.progress import ballots_by_rater, progress_of
 
 
@@ -37,6 +37,9 @@ def decide(census: Census, action: Action, ids: Sequence[str], reason: str) -> l
         one, earlier = known[key], decisions.against(key, cast[key])
         if not earlier or earlier.action != action:
             record(census.votes, action, key, cast[key], reason)
+        # Their slot may have been handed out again.
+        if action == "restored" and (census.votes / DATABASE).exists():
+            make_idle(census.votes / DATABASE, one.rater)
         lines.append(f"{one.rater}: {action}. Run the study again to take it in.")
         if action != "restored" and one.pay == "approve":
             submission = f" (submission {one.submission})" * bool(one.submission)

@@ -10,7 +10,7 @@ from pathlib import Path
 from imaganation.config.questions import Question
 from imaganation.errors import InputError
 from imaganation.labels.people.archive import picture_hash
-from imaganation.labels.people.ballots import PIXEL_HASH, UNREAD, Ballot
+from imaganation.labels.people.ballots import PIXEL_HASH, PROGRAM, UNREAD, Ballot
 from imaganation.labels.people.design import Design
 from imaganation.labels.people.folder import STAND_IN
 from imaganation.labels.people.ties import Ties
@@ -48,9 +48,9 @@ class Resolver:
                     self._stands[name, mark] = stands and self._stands.get((name, mark), True)
         self._stands |= {(name, q.wording(name)): True for name, q in questions.items()}
         self._questions = questions
-        texts = Counter(column_name(q.text or name) for name, q in questions.items())
+        texts = Counter(column_name(q.as_asked(name)) for name, q in questions.items())
         self._names = {
-            **{t: n for n, q in questions.items() if texts[t := column_name(q.text or n)] == 1},
+            **{t: n for n, q in questions.items() if texts[t := column_name(q.as_asked(n))] == 1},
             **{column_name(name): name for name in questions},
         }
         self._retired = {column_name(n) for design in designs for n in design.questions}
@@ -69,6 +69,7 @@ class Resolver:
 
     def resolve(self, ballots: Sequence[Ballot]) -> list[Ballot]:
         """One file's ballots. Those to what the study does not ask in those words are left out."""
+        ballots = [b._replace(left_out=b.left_out or PROGRAM) if b.in_doubt else b for b in ballots]
         resolved, strangers = [ballot for ballot in ballots if ballot.left_out], []
         ballots = [ballot for ballot in ballots if not ballot.left_out]
         unnamed = [ballot for ballot in ballots if not ballot.question]
@@ -96,7 +97,7 @@ class Resolver:
                 self.reworded[name] += 1
                 resolved.append(ballot._replace(left_out=REWORDED))
                 continue
-            if image not in self._known:
+            if image not in self._known and not ballot.gold:
                 strangers.append(ballot.where)
             gold = ballot.gold or self._gold.get((name, image), "")
             counts = (name, image) in self._drawn or not (gold or image in self._checks)

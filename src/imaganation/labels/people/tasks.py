@@ -79,7 +79,7 @@ def _label_studio(
     write_text(out / f"{name}.xml", config)
     needed = {}
     for number, (batch, addresses) in enumerate(tasks, 1):
-        data = {"question": name, "prompt": question.text or name, "wording": batch.wording}
+        data = {"question": name, "prompt": question.as_asked(name), "wording": batch.wording}
         file = out / f"{name}-{number}.json"
         write_json(file, [{"data": {"image": address, **data}} for address in addresses])
         needed[file] = batch.raters
@@ -89,7 +89,7 @@ def _label_studio(
 def _turkle(name: str, question: Question, tasks: Sequence[Task], out: Path) -> dict[Path, int]:
     slots = [f"image{slot + 1}" for slot in range(max(len(task[1]) for task in tasks))]
     page = TEMPLATES.get_template("turkle.html").render(
-        question=question.text or name, choices=choices(question)
+        question=question.as_asked(name), choices=choices(question)
     )
     write_text(
         out / f"{name}.html", page.replace("${images}", "|".join(f"${{{s}}}" for s in slots))

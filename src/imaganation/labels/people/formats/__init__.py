@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -20,7 +20,7 @@ from imaganation.labels.people.formats import (
     wide,
     zooniverse,
 )
-from imaganation.labels.people.formats.columns import Columns, saved_columns
+from imaganation.labels.people.formats.columns import BY, Columns, saved_columns
 from imaganation.labels.people.formats.header import read_vote_table
 from imaganation.labels.people.page import database
 from imaganation.tables import TextTable, column_name, read_text
@@ -29,7 +29,10 @@ GROUND_TRUTH = re.compile(r'"(source-ref|answerContent|datasetObjectId)"\s*:')
 
 
 def read_ballots(
-    files: Sequence[Path], questions: Collection[str] = (), columns: Columns | None = None
+    files: Sequence[Path],
+    questions: Collection[str] = (),
+    columns: Columns | None = None,
+    copies: Mapping[Path, Path] | None = None,
 ) -> list[list[Ballot]]:
     """The ballots of each of `files` that holds answers. Any decisions among them are applied.
 
@@ -38,10 +41,12 @@ def read_ballots(
     asked = set(map(column_name, questions))
     found: dict[Path, list[Ballot]] = {path: [] for path in files if holds_answers(path)}
     exports: dict[Path, list[labelstudio.Annotation]] = {}
+    whose: dict[Path, str] = {}
     for path in found:
-        mapped = columns or saved_columns(path)
+        mapped = dict(columns or saved_columns(path))
+        whose[path] = "".join(mapped.pop(BY, ()))
         if is_database(path):
-            found[path] = database.read_ballots(path)
+            found[path] = database.read_ballots((copies or {}).get(path, path), path)
         elif (tasks := _json_in(path)) is not None:
             exports[path] = labelstudio.read_tasks(path, tasks, mapped, asked)
         elif {"annotator", "annotation_id"} <= set(
@@ -51,6 +56,7 @@ def read_ballots(
         else:
             found[path] = _of_table(table, mapped, asked)
     found |= installations.ballots(exports)
+    found |= {p: [b._replace(by=by) for b in found[p]] for p, by in whose.items() if by}
     named = [_by_topic(path, found[path]) for path in files if path in found]
     return Decisions(filter(is_decision, files)).applied(named)
 

@@ -17,6 +17,8 @@ from imaganation.tables import BLANKS, column_name, read_text
 
 VERSION = 1
 ROLES = ("image", "rater", "answer", "question")
+# Saved with the roles: whether people or a program gave the file's answers.
+BY = "by"
 RATER_COLUMNS = ("rater", "rater_id", "worker", "worker_id", "workerid", "annotator")
 IMAGE_COLUMNS = ("image", "image_id", "image_url", "file", "file_name", "filename", "task", "item")
 ANSWER_COLUMNS = ("answer", "label", "choice")

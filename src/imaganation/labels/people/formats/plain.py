@@ -6,7 +6,7 @@ from functools import cache
 
 from imaganation.config.questions import fold
 from imaganation.errors import InputError
-from imaganation.labels.people.ballots import MODEL, Ballot, image_name
+from imaganation.labels.people.ballots import BY_PEOPLE, BY_PROGRAM, MODEL, Ballot, image_name
 from imaganation.labels.people.formats.columns import (
     ANSWER_COLUMNS,
     IMAGE_COLUMNS,
@@ -43,10 +43,16 @@ def read(table: TextTable, columns: Columns, asked: Collection[str]) -> list[Bal
     scored = lone and any(map(SCORES.search, set(others) - set(answers)))
     stated = (fold(row.get("source", "")) for row in table.rows for _ in answers)
     ballots = [
-        ballot._replace(scored=source not in HUMAN and (scored or bool(MODEL.search(source))))
+        ballot._replace(scored=scored, by=_whose(source))
         for ballot, source in zip(ballots, stated, strict=True)
     ]
     return ballots + unread(table.path, table.rows, set(others) - set(answers))
+
+
+def _whose(source: str) -> str:
+    if source in HUMAN:
+        return BY_PEOPLE
+    return BY_PROGRAM if source == BY_PROGRAM or MODEL.search(source) else ""
 
 
 def read_appen(table: TextTable, columns: Columns, asked: Collection[str]) -> list[Ballot]:

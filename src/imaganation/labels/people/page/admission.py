@@ -19,10 +19,10 @@ LOCAL_NAMES = ["localhost", *LOOPBACK]
 
 
 @owner_only()
-def invitation(votes: Path) -> str:
-    """The secret in the raters' link. It stays the same, so that links outlast a restart."""
-    if not (file := votes / ARCHIVE / INVITATION).exists():
-        write_text(file, secrets.token_urlsafe(12))
+def kept_secret(votes: Path, name: str = INVITATION) -> str:
+    """That of the raters' link, or the owner's. It stays the same, so links outlast a restart."""
+    if not (file := votes / ARCHIVE / name).exists():
+        write_text(file, secrets.token_urlsafe(16))
     return file.read_text().strip()
 
 

@@ -33,10 +33,15 @@ HEADERS = {
 routes = Blueprint("page", __name__)
 
 
-def create_app(slots: RaterSlots, invitation: str | None = None) -> Flask:
-    """With an `invitation` and no `study_id`, anyone but the owner needs that in their link."""
+def create_app(slots: RaterSlots, invitation: str | None = None, own_page: str = "") -> Flask:
+    """With an `invitation` and no `study_id`, anyone but the owner needs that in their link.
+
+    The plain address leads the owner to `own_page`, if there is one.
+    """
     app = Flask(__name__)
-    app.config.update(DESK=slots, INVITATION=invitation, SEND_FILE_MAX_AGE_DEFAULT=3600)
+    app.config.update(
+        DESK=slots, INVITATION=invitation, OWN_PAGE=own_page, SEND_FILE_MAX_AGE_DEFAULT=3600
+    )
     app.jinja_env.globals["page"] = slots.settings.page
     app.register_blueprint(routes)
     return app
@@ -77,7 +82,9 @@ def _notice(
     heading: str, text: str, status: int, ways: dict[str, str], **more: object
 ) -> ResponseReturnValue:
     """`ways` are the addresses at which the rater can go on, by their wording."""
-    prolific = "PROLIFIC_PID" in request.args or _desk().settings.page.completion_code
+    token = (request.view_args or {}).get("token")
+    seat = _desk().seat(token) if token and status != 500 else None
+    prolific = seat.turn.on_prolific if seat else "PROLIFIC_PID" in request.args
     page = render_template(
         "notice.html", heading=heading, text=text, ways=ways, prolific=prolific, **more
     )
@@ -86,7 +93,8 @@ def _notice(
 
 @routes.after_app_request
 def _protect(response: Response) -> Response:
-    response.headers.update(HEADERS)
+    for name, value in HEADERS.items():
+        response.headers.setdefault(name, value)
     response.headers.setdefault("Cache-Control", "no-store")
     return response
 
@@ -106,9 +114,14 @@ def _explain(error: HTTPException) -> ResponseReturnValue:
 @routes.route("/", methods=["GET", "POST"])
 def welcome() -> ResponseReturnValue:
     slots = _desk()
+    if (own := current_app.config["OWN_PAGE"]) and not request.args and is_owner(request.environ):
+        return redirect(own, 303)
     if not _is_admitted():
         text = "Please open the whole link that you were given."
         return _notice("This link is incomplete", text, 403, {})
+    if slots.census.reworded:
+        text = "Its questions have been reworded. Please come back once it has been run again."
+        return _notice("The study is not open", text, 409, {"Check again": request.full_path})
     linked = _parameter("PROLIFIC_PID") or _parameter("rater")
     rater = linked or request.form.get("rater", "").strip()
     session = _parameter("SESSION_ID") if linked else ""
@@ -192,13 +205,14 @@ def resume(token: str) -> ResponseReturnValue:
         ways = {} if more else {"Check for a free place": url_for(".resume", token=token)}
         another = more and url_for(".another", token=token)
         return _notice("Your place has been filled", text, 409, ways, another=another)
-    code = _desk().settings.page.completion_code
+    code = _desk().settings.page.completion_code if seat.turn.on_prolific else None
     return render_template(
         "done.html",
         token=token,
         more=more,
+        failed=seat.failed,
         prolific=code and COMPLETION + code,
-        leave=code and not more and "finished" in request.args,
+        leave=code and not (more or seat.failed) and "finished" in request.args,
         **_identity(seat),
     )
 
@@ -231,7 +245,7 @@ def item(token: str, seat_id: int, position: int) -> ResponseReturnValue:
         "item.html",
         number=index + 1,
         count=len(seat.items),
-        question=seat.question.text or seat.name,
+        question=seat.question.as_asked(seat.name),
         choices=choices(seat.question),
         chosen=shown.answer,
         picture=b64encode(_desk().picture(shown.image)).decode(),

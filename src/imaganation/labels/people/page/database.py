@@ -4,7 +4,9 @@ It uses a rollback journal, not a write-ahead log, so the one file holds every a
 and can be hashed, copied and versioned alone. Only a rater's action changes its bytes.
 """
 
+import re
 import sqlite3
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -12,7 +14,7 @@ from typing import NamedTuple
 
 from imaganation.errors import InputError, require_format
 from imaganation.files import atomic, make_writable, restrict
-from imaganation.labels.people.ballots import Ballot
+from imaganation.labels.people.ballots import BY_PEOPLE, Ballot
 
 APPLICATION_ID, VERSION = int.from_bytes(b"iGAN"), 1
 SCHEMA = f"""
@@ -52,6 +54,9 @@ COMMIT;
 
 # How the id of a rater who withdrew begins. No rater can type it.
 ERASED = "(withdrawn "
+# In place of the time at which a rater was last seen.
+IDLE = 0
+_creating = threading.Lock()
 
 
 class Turn(NamedTuple):
@@ -72,11 +77,19 @@ class Turn(NamedTuple):
     def rater(self) -> str:
         return self.name.casefold()
 
+    @property
+    def on_prolific(self) -> bool:
+        """By the link that they came from, or by an id of Prolific's form that they typed."""
+        return self.session is not None or bool(re.fullmatch(r"[0-9a-f]{24}", self.rater))
+
 
 def create(path: Path) -> None:
-    with atomic(path) as scratch, closing(sqlite3.connect(scratch)) as connection:
-        restrict(scratch)
-        connection.executescript(SCHEMA)
+    """Unless it exists."""
+    with _creating:
+        if not path.exists():
+            with atomic(path) as scratch, closing(sqlite3.connect(scratch)) as connection:
+                restrict(scratch)
+                connection.executescript(SCHEMA)
 
 
 @contextmanager
@@ -109,14 +122,14 @@ def checked(path: Path, *, write: bool = False) -> Iterator[sqlite3.Connection]:
         raise InputError(f"{path}: cannot read this database ({error}).") from None
 
 
-def read_ballots(path: Path) -> list[Ballot]:
+def read_ballots(path: Path, name: Path | None = None) -> list[Ballot]:
     with checked(path) as connection:
         rows = connection.execute(
             "SELECT * FROM items JOIN seats ON seats.id = seat WHERE answer IS NOT NULL"
         ).fetchall()
     return [
         Ballot(
-            f"{path}, seat {row['seat']}, item {row['position']}",
+            f"{name or path}, seat {row['seat']}, item {row['position']}",
             row["rater"].casefold(),
             row["image"],
             row["answer"],
@@ -126,6 +139,7 @@ def read_ballots(path: Path) -> list[Ballot]:
             assignment=f"{row['rater'].casefold()} {row['batch']}",
             finished=row["finished"] is not None,
             asked=row["batch"],
+            by=BY_PEOPLE,
         )
         for row in rows
     ]
@@ -167,3 +181,10 @@ def erase(path: Path, alias: Callable[[str], str | None]) -> None:
         db.commit()
         # Unused pages may hold earlier copies of those rows.
         db.execute("VACUUM")
+
+
+def make_idle(path: Path, rater: str) -> None:
+    """An idle rater keeps their unfinished batch only if nobody else has filled it."""
+    with checked(path, write=True) as db:
+        query = "UPDATE seats SET seen = ? WHERE rater = ? AND finished IS NULL"
+        db.execute(query, [IDLE, rater])

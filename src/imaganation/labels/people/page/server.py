@@ -1,18 +1,21 @@
 """Serve the rating page with waitress."""
 
 import logging
-import secrets
 import signal
 import socket
 import sys
 from collections.abc import Callable
+from typing import NamedTuple
 from urllib.parse import urlencode
 
 from waitress import create_server
 
 from imaganation.errors import ImaganationError
-from imaganation.labels.people.page.admission import CONNECTIONS, LOCAL_NAMES, invitation
+from imaganation.labels.people.folder import OWNER
+from imaganation.labels.people.page.admission import CONNECTIONS, LOCAL_NAMES, kept_secret
 from imaganation.labels.people.page.app import admitting, create_app
+from imaganation.labels.people.page.desk import Desk
+from imaganation.labels.people.page.sitting import Remade, joining, sitting_routes
 from imaganation.labels.people.page.slots import RaterSlots
 from imaganation.labels.people.page.watch import Widths, watch_routes
 
@@ -21,15 +24,27 @@ MAX_CONNECTIONS = 900
 MAX_REQUEST_BYTES = 2**16
 
 
-def serve(
-    slots: RaterSlots, widths: Widths, host: str, port: int, ready: Callable[[str, str, str], None]
-) -> None:
-    """Serve until Ctrl-C or SIGTERM.
+class Addresses(NamedTuple):
+    page: str
+    """The owner's: that of the sitting if there is one, and otherwise the panel's."""
+    view: str
+    panel: str
+    colleagues: str
 
-    `ready` gets the page's address, that of the researcher's view, and the link for other raters.
-    """
-    invited = invitation(slots.census.votes)
-    app, secret = create_app(slots, invited), secrets.token_urlsafe(16)
+
+def serve(
+    slots: RaterSlots,
+    widths: Widths,
+    host: str,
+    port: int,
+    ready: Callable[[Addresses], None],
+    sitting: tuple[Desk, Callable[[], Remade]] | None = None,
+) -> None:
+    """Serve until Ctrl-C or SIGTERM. A `sitting` comes with what remakes the findings."""
+    invited, secret = kept_secret(slots.census.votes), kept_secret(slots.census.votes, OWNER)
+    app = create_app(slots, invited, f"/rate/{secret}/" if sitting else "")
+    if sitting:
+        app.register_blueprint(sitting_routes(sitting[0], secret, sitting[1]))
     app.register_blueprint(watch_routes(slots.census, secret, widths))
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
@@ -55,5 +70,6 @@ def serve(
     url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}/"
     link = f"{url}?{urlencode(admitting(slots, invited))}"
     local = host in LOCAL_NAMES and CONNECTIONS[0].exists() and not slots.settings.page.study_id
-    ready(url if local else link, f"{url}watch/{secret}/", link)
+    page = f"{url}rate/{secret}/" if sitting else url if local else link
+    ready(Addresses(page, f"{url}watch/{secret}/", link, f"{url}join/{joining(secret)}/"))
     server.run()

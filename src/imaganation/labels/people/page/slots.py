@@ -16,6 +16,7 @@ from imaganation.config.questions import Question
 from imaganation.files import digest, make_writable
 from imaganation.imageset import decode, read_images
 from imaganation.labels.people.archive import archive_design, archived_designs, read_forgotten
+from imaganation.labels.people.ballots import passes
 from imaganation.labels.people.census import Census, Occupancy
 from imaganation.labels.people.decisions import decision_files, erase_withdrawn
 from imaganation.labels.people.design import Batch, read_pictures
@@ -44,6 +45,8 @@ class Seat:
     """It was left idle, and others have filled the batch since."""
     closed: bool
     """The rater was dropped, or withdrew."""
+    failed: bool
+    """They missed too many attention checks for their votes to count."""
 
     @property
     def id(self) -> int:
@@ -86,9 +89,13 @@ class RaterSlots:
         """By batch."""
         self._pictures: dict[str, tuple[bytes, int]] = {}
         for design, file in sorted(archived_designs(votes), key=lambda d: d[0] == self.design):
-            self._questions |= {b.id: design.questions[b.question] for b in design.batches}
+            panel = [batch for batch in design.batches if batch.sets]
+            self._questions |= {b.id: design.questions[b.question] for b in panel}
             shown = read_pictures(rating) if design == self.design else read_images(file)
             self._pictures |= {entry.id: (entry.data, design.size) for entry in shown if entry.data}
+        self._pictures |= {
+            image: (card.data, CARD_SIZE) for image, card in self.census.spare_cards.items()
+        }
         self.picture = lru_cache(maxsize=512)(self._picture)
 
     def _picture(self, image: str) -> bytes:
@@ -100,8 +107,7 @@ class RaterSlots:
         # Threads queue here; inside SQLite they would sleep and poll.
         with self._lock:
             # Not before, so that serving the page to nobody leaves a study up to date.
-            if not self._file.exists():
-                database.create(self._file)
+            database.create(self._file)
             with database.connect(self._file, write=True) as connection:
                 yield connection
 
@@ -154,13 +160,31 @@ class RaterSlots:
         items = [i for i in items if i.image in self._pictures and i.image not in forgotten]
         closed = turn.name.startswith(ERASED) or bool(self.census.decisions().against(turn.name))
         name = self.census.batches[turn.batch].question
-        return Seat(turn, name, self._questions[turn.batch], items, displaced, closed)
+        right, checks = sum(t.correct for t in own), sum(t.checks for t in own)
+        failed = not passes(right, checks, self.settings.merge.min_gold)
+        return Seat(turn, name, self._questions[turn.batch], items, displaced, closed, failed)
 
     def answer(self, seat: Seat, item: Item, answer: str) -> None:
         with self._writing() as db:
             if self._keep(db, seat):
                 query = "UPDATE items SET answer = ? WHERE seat = ? AND position = ?"
                 db.execute(query, [answer, seat.id, item.position])
+                self._allow_a_slip(db, seat)
+
+    def _allow_a_slip(self, db: sqlite3.Connection, seat: Seat) -> None:
+        """After one missed check, add the cards with which it can be made up."""
+        checks, missed, last = db.execute(
+            """SELECT total(gold != ''), total(gold != '' AND answer != gold), max(position)
+               FROM items JOIN seats ON seats.id = seat WHERE rater = ?""",
+            [seat.turn.name],
+        ).fetchone()
+        wording = seat.question.wording(seat.name)
+        spare = [c for c in self.census.spare_cards.values() if c.meta["wording"] == wording]
+        least = self.settings.merge.min_gold
+        counts = (n for n in range(len(spare) + 1) if passes(checks + n - 1, checks + n, least))
+        for number, card in enumerate(spare[: next(counts, 0) * (missed == 1)], 1):
+            row = [seat.id, last + number, card.sha256, card.meta["answer"]]
+            db.execute("INSERT INTO items VALUES (?, ?, ?, ?, 0, NULL)", row)
 
     def finish(self, seat: Seat) -> None:
         with self._writing() as db:
@@ -182,7 +206,10 @@ class RaterSlots:
         return bool(db.execute(query, [self._clock(), seat.id]).rowcount)
 
     def _is_displaced(self, db: sqlite3.Connection, turn: Turn) -> bool:
-        if turn.finished is not None or self.census.is_active(turn):
+        # Work that is done is kept and paid for, however late it is handed in.
+        query = "SELECT 1 FROM items WHERE seat = ? AND answer IS NULL"
+        done = turn.finished is not None or not db.execute(query, [turn.seat]).fetchone()
+        if done or self.census.is_active(turn):
             return False
         return self.census.occupancy(database.turns(db)).is_displaced(turn)
 
@@ -190,6 +217,8 @@ class RaterSlots:
         """The emptiest batch that this rater may take; the main study fills first."""
         slots, rater = self.census.occupancy(live), rater.casefold()
         done = {t.batch for t in slots.turns if t.rater == rater and t.finished is not None}
+        if self.census.reworded:
+            return None
         if rater and not self._may_go_on(slots, _latest(live, rater), rater, len(done)):
             return None
         seen = done | {turn.batch for turn in live if turn.rater == rater}

@@ -3,10 +3,13 @@
 import secrets
 from collections.abc import Callable
 
-from flask import Blueprint, Response, abort, render_template
+from flask import Blueprint, Response, abort, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
 
+from imaganation.errors import InputError
 from imaganation.labels.people.census import Census
 from imaganation.labels.people.progress import Progress, progress_of
+from imaganation.labels.people.removal import decide
 
 Widths = Callable[[Progress], list[str]]
 
@@ -24,6 +27,17 @@ def watch_routes(census: Census, secret: str, widths: Widths) -> Blueprint:
         now = progress(key)
         drawn = census.design.drawn
         return render_template("watch.html", key=key, now=now, widths=widths(now), drawn=drawn)
+
+    @routes.post("/")
+    def drop(key: str) -> ResponseReturnValue:
+        progress(key)
+        if not (reason := request.form["reason"].strip()):
+            abort(400)
+        try:
+            decide(census, "dropped", [request.form["rater"]], reason)
+        except InputError:
+            abort(400)
+        return redirect(url_for(".view", key=key), 303)
 
     @routes.get("/approve.txt")
     def approve(key: str) -> Response:
