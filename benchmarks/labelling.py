@@ -1,7 +1,7 @@
 """How fast pictures are labelled, and how many labels 8-bit arithmetic changes.
 
     python benchmarks/labelling.py speed DATA WORK [--count 1000] [--side 1024] [--two]
-    python benchmarks/labelling.py labels DATA WORK [--count 700]
+    python benchmarks/labelling.py labels DATA WORK [--count 1400]
     python benchmarks/labelling.py device
 
 `speed` times whole audits, each in a process of its own, beside the best plain loop. Its figures
@@ -33,6 +33,8 @@ from imaganation.labels.machine.converted import convert_backbone, load_converte
 
 # The operations that one picture takes in the default model's linear layers.
 OPERATIONS = 2 * 196 * 12 * 12 * 768**2
+# A score further than this from the threshold cannot cross it: 8 bits move one by about 0.002.
+NEAR = 0.015
 
 
 def cpu_seconds(work: Callable[[], object]) -> float:
@@ -118,12 +120,17 @@ def labels(data: Path, work: Path, count: int, **_: object) -> None:
     man, woman = embed_texts([*words["man"], *words["woman"]], settings, work)
     for name, folder in ("omi", "faces"), ("congress", "portraits"), ("fairface", "faces"):
         table = pd.read_csv(data / name / f"{folder}.csv").sample(frac=1, random_state=0)
-        table = table.groupby("race").head(count // 7) if "race" in table else table[: count // 2]
-        for path, describe in paths.items():
-            images = (Image.open(data / name / folder / f).convert("RGB") for f in table["file"])
-            table[path] = [describe([image])[0] @ (woman - man) > 0 for image in images]
+        table = table.groupby("race").head(count // 7) if "race" in table else table[: count // 4]
+        scores = []
+        for file in table["file"]:
+            images = [Image.open(data / name / folder / file).convert("RGB")]
+            fast = paths["int8"](images)[0] @ (woman - man)
+            exact = paths["float32"](images)[0] @ (woman - man) if abs(fast) < NEAR else fast
+            scores.append((exact, fast))
+        table[list(paths)], errors = np.array(scores) > 0, abs(np.diff(scores))
         same = table["int8"] == table["float32"]
-        print(f"{name}: {same.sum()} of {len(same)} labels are the same", flush=True)
+        print(f"{name}: {same.sum()} of {len(same)} labels are the same.", end=" ")
+        print(f"The largest of {np.count_nonzero(errors)} errors is {errors.max():.4f}", flush=True)
     right = table[list(paths)].eq(table["gender"] == "Female", axis=0)
     for group in "race", "gender":
         print((100 * right.groupby(table[group]).mean()).round(1).to_string())

@@ -123,6 +123,7 @@ def test_a_notebook_gives_its_own_labels_and_votes_by_file_name_count(
 
     for rater in "ada", "my-classifier":
         votes = labels.rename(columns={"hair": "answer"}).assign(rater=rater)
+        votes["source"] = "people" if rater == "ada" else "model"
         votes.to_csv(found.study / f"votes/{rater}.csv", index=False)
     rows = (
         imaganation.audit(given.real, given.seeds, **options).query("minority").set_index("source")

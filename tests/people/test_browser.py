@@ -326,3 +326,34 @@ def test_the_researcher_follows_the_collection_and_drops_a_rater(rating, browser
         expect(view.get_by_text("0 of 8 votes are in")).to_be_visible()
         expect(view.get_by_role("cell", name="<b>pilot")).to_be_visible()
         assert view.request.get(f"{server.watch}approve.txt").text() == "5F0aB\n"
+
+
+def test_two_digits_give_their_own_answer_and_the_face_stays_in_view(rating, browser):
+    words = [f"answer {number} of a long list of answers" for number in range(1, 20)]
+    rating.questions = {"look": Question(answers=words)}
+    rating.plan()
+    page = browser.new_page(viewport={"width": 360, "height": 640})
+    with rating.serving() as server:
+        begin(page, server.url, "anna")
+        for first, second in ("1", "0"), ("1", "Enter"), ("", "7"):
+            look(page)
+            page.keyboard.type(first)
+            press(page, second)
+        page.get_by_role("button").last.scroll_into_view_if_needed()
+        expect(page.get_by_role("img")).to_be_in_viewport(ratio=1)
+    given = [ballot.answer for ballot in read_ballots(rating.votes / "page.sqlite")]
+    assert given == [words[9], words[0], words[6]]
+
+
+def test_the_live_view_keeps_a_selection(rating, browser):
+    rating.plan()
+    page = browser.new_page()
+    page.clock.install()
+    with rating.serving() as server:
+        page.goto(server.watch)
+        page.evaluate("getSelection().selectAllChildren(document.querySelector('h1'))")
+        page.clock.run_for(21_000)
+        assert "progress" in page.evaluate("getSelection().toString()")
+        page.evaluate("getSelection().removeAllRanges()")
+        with page.expect_navigation():
+            page.clock.run_for(21_000)

@@ -68,7 +68,7 @@ def test_abandoned_and_failed_slots_are_handed_out_again(rating):
     site.now += 2 * 60
     careless = site.join("careless").rate(attentive=False)
     good = site.join("good").rate()
-    assert careless.text == good.text
+    assert "cannot be used" in careless.text and "are saved" in good.text
     assert "full" in site.join("late").text
     assert [one.status for one in site.standings()] == [
         "abandoned",

@@ -42,7 +42,7 @@ def miss(rater, checks):
     return rater.send()
 
 
-def test_one_missed_check_is_paid_and_its_place_is_bought_again(rating, cli):
+def test_one_slip_is_made_up_for_and_two_lose_the_place(rating, cli):
     site = Site(rating, mix=True, raters=3)
     assert rating.progress().places == 3
     for rater, checks in ("Good", 0), ("OneSlip", 1), ("TwoSlips", 2):
@@ -55,13 +55,13 @@ def test_one_missed_check_is_paid_and_its_place_is_bought_again(rating, cli):
         for row in listed(cli).values()
     ] == [
         ["valid", "1.5", "2", "xGood", "approve"],
-        ["missed one check", "1.5", "1", "xOneSlip", "approve"],
-        ["failed gold", "1.5", "0", "xTwoSlips", "review"],
+        ["valid", "1.5", "3", "xOneSlip", "approve"],
+        ["failed gold", "1.5", "2", "xTwoSlips", "review"],
         ["abandoned", "0.0", "0", "xGone", ""],
     ]
     assert cli("raters", "--approve").output == "Good\nOneSlip\n"
     output = cli("raters").output
-    assert "12 of 36 votes are in" in output and "needed: 2. " in output and "5 in all" in output
+    assert "24 of 36 votes are in" in output and "needed: 1. " in output and "4 in all" in output
 
 
 def test_missing_real_faces_that_serve_as_gold_is_no_ground_to_refuse_pay(rating):
@@ -131,10 +131,11 @@ def test_an_idle_rater_goes_on_if_the_slot_is_free_or_else_gets_another_batch(ra
 
 
 @pytest.mark.parametrize("seed", range(8))
-def test_however_raters_come_and_go_no_image_gets_too_many_votes(rating, seed):
+def test_however_raters_come_and_go_only_late_work_adds_a_vote(rating, seed):
     site = Site(rating, real_images=1, images_per_seed=1, page={"batches_per_rater": 2})
     slots, chance, seats = site.slots, random.Random(seed), {}
     gold = {image: answer for b in rating.design.batches for image, answer in b.gold.items()}
+    late = 0
     for _ in range(250):
         site.now += chance.choice([0] * 12 + [2000])
         if (rater := chance.choice("abcdefg")) not in seats:
@@ -144,13 +145,17 @@ def test_however_raters_come_and_go_no_image_gets_too_many_votes(rating, seed):
         if not (seat := seats[rater]).is_open:
             slots.another(seat)
         elif seat.answered == len(seat.items):
+            late += not slots.census.is_active(seat.turn)
             slots.finish(seat)
         else:
             item = seat.items[seat.answered]
             slots.answer(seat, item, gold.get(item.image, "long"))
         seats[rater] = slots.seat(seat.turn.token)
     votes = rating.collect()
-    assert set(votes["image"].value_counts()) == set(wanted_votes(rating.design).values()) == {2}
+    extra = votes["image"].value_counts() - 2
+    assert (
+        set(wanted_votes(rating.design).values()) == {2} and 0 <= extra.min() <= extra.sum() <= late
+    )
 
 
 def test_a_dropped_rater_frees_the_slot_and_can_be_restored(rating, cli):
@@ -227,3 +232,93 @@ def test_simulated_raters_are_listed_and_fill_no_slot(rating, cli):
     output = cli("raters").output
     assert "0 of 4 votes are in" in output and "needed: 1." in output
     assert "4 (simulated raters)" in output and "simulated-1,valid" in output
+
+
+def test_a_batch_that_was_answered_in_full_counts_and_is_paid_however_late(rating):
+    site = Site(rating, **ONE_SLOT)
+    slow = site.join("slow")
+    while "<img" in slow.text:
+        slow.send(answer=answer_to(slow.text))
+    site.now += 86400
+    site.join("next").rate()
+    assert "You have taken part" in slow.send().text
+    assert [(one.status, one.pay) for one in site.standings()] == [("valid", "approve")] * 2
+
+
+def test_a_restored_rater_does_not_go_on_in_a_slot_that_was_filled(rating, cli):
+    site = Site(rating, **ONE_SLOT)
+    site.now = 10**6
+    first = site.join("first")
+    cli("raters", "--drop", "first", "--reason", "a mistake")
+    second = site.join("second")
+    cli("raters", "--restore", "first")
+    assert "Your place has been filled" in first.send(answer="long").text
+    second.rate()
+    assert set(rating.collect()["image"].value_counts()) == {1}
+
+
+def test_a_rater_can_go_on_in_another_browser_between_batches(rating):
+    site = Site(rating, page={"batches_per_rater": 2})
+    done = site.visit().send(consent="on", rater="anna").rate()
+    link = re.search(r'href="([^"]+)">your own link', done.text)[1]
+    assert "Rate more pictures" in site.visit(link).text
+    assert rating.progress().tokens["anna"] in link
+
+
+def test_a_colleague_is_not_sent_to_prolific_nor_listed_for_pay(rating, cli):
+    site = Site(rating, page={"completion_code": "C0DE"})
+    assert "C0DE" in site.join("paid").rate().text
+    assert not re.search("C0DE|Prolific", site.visit().send(consent="on", rater="ada").rate().text)
+    assert cli("raters", "--approve").output == "paid\n"
+
+
+def test_the_summary_does_not_call_a_collection_done_while_votes_are_out(rating):
+    site = Site(rating, **ONE_SLOT)
+    rater = site.visit().send(consent="on", rater="ada")
+    said = " ".join(rating.progress(lambda: 0).summary)
+    assert "0 of 4 votes" in said and "No more" not in said and "Prolific" not in said
+    rater.rate()
+    assert rating.progress().summary[-1] == "No more raters are needed."
+
+
+def test_the_live_view_outlasts_a_restart_and_drops_a_rater(rating, cli):
+    Site(rating).join("bot").rate()
+    with rating.serving() as server:
+        first = server.watch
+    with rating.serving() as server, httpx.Client(trust_env=False) as client:
+        assert server.watch.split("/")[3:] == first.split("/")[3:]
+        assert client.post(server.watch, data={"rater": "bot", "reason": "fast"}).status_code == 303
+        assert client.post(f"{server.url}watch/x/", data={"rater": "bot"}).status_code == 404
+    assert listed(cli)["bot"]["status"] == "dropped"
+
+
+def test_a_design_of_another_wording_is_not_served(rating, cli):
+    rating.plan()
+    config = json.loads((rating.folder / "config.yaml").read_text())
+    config["questions"]["hair"]["text"] = "Is the hair long?"
+    (rating.folder / "config.yaml").write_text(json.dumps(config))
+    refused = cli("annotate", "--port", "0")
+    assert refused.exit_code == 1 and "'hair' has been reworded" in refused.output
+
+
+@pytest.mark.parametrize("name", ["dino.rossi", "vit", "clip", "auto", "resnet50"])
+def test_whoever_rates_on_the_page_is_a_person(rating, name):
+    Site(rating).visit().send(consent="on", rater=name).rate()
+    assert set(rating.collect()["source"]) == {"people"}
+
+
+def test_an_import_is_a_programs_only_if_the_user_says_so(rating, cli):
+    [image, *_] = rating.plan().batches[0].images
+
+    def table(rater):
+        rows = [["image", "rater", "answer"], [image, rater, "long"]]
+        return write_rows(rating.folder / "new" / f"{rater}.csv", rows)
+
+    assert cli("import-votes", table("dino.rossi")).exit_code == 0
+    assert "--by program" in cli("import-votes", table("clip-vit-b32")).output
+    assert cli("import-votes", table("clip-vit-b32"), "--by", "program").exit_code == 0
+    shutil.copy(table("vit"), rating.votes)
+    assert sorted(rating.collect()["source"]) == ["imported model", "people"]
+    assert rating.summary["left_out"] == {"perhaps a program's": 1}
+    assert cli("import-votes", rating.votes / "vit.csv", "--by", "people").exit_code == 0
+    assert sorted(rating.collect()["source"]) == ["imported model", "people", "people"]

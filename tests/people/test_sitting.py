@@ -17,6 +17,7 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from imaganation.demo.portraits import draw_people
+from imaganation.study import audit as audits
 from tests.provenance.support import cli
 
 ASKED = ["--attribute", "gender", "--answers", "man,woman"]
@@ -189,7 +190,7 @@ def picture(client, address):
     return re.search(r'src="(data:image/png[^"]+)', client.get(address).text)[1]
 
 
-def test_a_colleague_joins_a_restart_loses_nothing_and_stopping_early_is_said(audit):
+def test_a_colleague_joins_a_restart_loses_nothing_and_stopping_early_is_said(audit, monkeypatch):
     client = httpx.Client(follow_redirects=True, trust_env=False)
     with annotating(audit) as (_, address, joining):
         theirs = str(client.post(joining).url)
@@ -198,9 +199,16 @@ def test_a_colleague_joins_a_restart_loses_nothing_and_stopping_early_is_said(au
         assert client.post(f"{theirs}end").status_code == 404
         assert client.get(re.sub(r"rate/.*", "rate/guess/", address)).status_code == 404
         assert str(client.get(re.sub(r"rate/.*", "", address)).url) == address
-        # A run that starts now takes in what there is, while rating goes on.
+        # Votes arrive after the run was planned, and before it reads them.
+        waiting = [5]
+
+        def run_job(step, usual=audits.run_job):
+            answer(client, address, waiting.pop() if waiting else 0)
+            usual(step)
+
+        monkeypatch.setattr(audits, "run_job", run_job)
         cli("run", audit)
-        answer(client, address, 5)
+        assert "rated 35 pictures" in (audit / "report.html").read_text()
     with annotating(audit) as (said, again, _):
         assert again.split("/")[-2] == address.split("/")[-2]
         assert "beside the 40 that are rated" in said and "Picture 41 of" in client.get(again).text

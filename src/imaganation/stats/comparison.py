@@ -9,7 +9,7 @@ import numpy as np
 
 from imaganation.config.stats import StatsSettings
 from imaganation.stats.effects import INCONCLUSIVE, Check, Effect, Finding, Reason
-from imaganation.stats.estimates import CONTROLS, ClassShares, Measured, Reading, measure
+from imaganation.stats.estimates import COMBINED, CONTROLS, ClassShares, Measured, Reading, measure
 from imaganation.stats.observations import UNSURE, Cell, Labelling, Observations
 from imaganation.stats.shift import EXACT, Mean, Share, Shift, Spread, share_of
 
@@ -192,6 +192,8 @@ def compare_cell(
     if minority is None:
         return []
     methods = measure(seen, cell, minority, settings)
+    if methods and (rarer := _rarer(methods[0], cell, minority, settings.min_count)) is not None:
+        minority, methods = rarer, measure(seen, cell, rarer, settings)
     if raters and raters.variance:
         add = partial(_with_raters, raters)
         methods = [
@@ -201,6 +203,16 @@ def compare_cell(
         Compared(seen, cell, one, minority, settings, rank, refused)
         for rank, one in enumerate(methods)
     ]
+
+
+def _rarer(best: Measured, cell: Cell, minority: int, least: int) -> int | None:
+    """A machine's count names the minority, unless people's labels correct it to another."""
+    shares = [own.plain.real.value if own.plain.real else 0 for own in best.classes]
+    if best.method != COMBINED or cell.given:
+        return None
+    common = [share * len(cell.real) >= least or len(shares) == 2 for share in shares]
+    rarer = [code for code, share in enumerate(shares) if common[code] and share < shares[minority]]
+    return min(rarer, key=shares.__getitem__, default=None)
 
 
 def even_shares(classes: int) -> tuple[Share, ...]:

@@ -275,17 +275,17 @@ def _checked(
         return [replace(reading, added=added) for reading in found]
 
     (plain, *missing), erring = read(errors), list[list[Reading]]()
-    rests_on, fault, known, controls = ASSUMPTION, None, seen.known, _no_errors(classes, 1)
+    rests_on, fault, controls = ASSUMPTION, None, _no_errors(classes, 1)
     if len(own := cell.controls):
-        labels = known.codes[own], machine.codes[own]
-        controls = Errors.of(*labels, classes, errors.least, known.weights[own])
+        labels = seen.known.codes[own], machine.codes[own]
+        controls = Errors.of(*labels, classes, errors.least, seen.known.weights[own])
     if controls.known.any():
         erring.append(read(there := controls.over(errors)))
         fault = checks.failed_controls(there, code)
         # A generator of both classes may draw faces between the two, which one of a single class
         # never does. The labeller's errors on the controls then say nothing about those faces.
         fit = machine.levels is None or (
-            (found := checks.mixture(seen, machine, code, known, cell.controls, cell.samples))
+            (found := checks.mixture(seen, machine, code, seen.known, cell.controls, cell.samples))
             and found.holds
         )
         rests_on = CONTROLS if fault or (controls.known.all() and fit) else ASSUMPTION

@@ -49,6 +49,10 @@ def decide(census: Census, action: Action, ids: Sequence[str], reason: str) -> l
             lines += [
                 f"{file} is yours to edit. Their answers in it count no more." for file in files
             ]
+    if action == "restored":
+        slots = census.occupancy(census.live_turns(), census.read())
+        if any(slots.taken(id) > batch.raters for id, batch in census.current.items()):
+            lines.append("Their finished batch was filled again meanwhile. All its votes count.")
     if action == "withdrawn":
         erase_withdrawn(census.votes, decision_files(census.votes))
         lines.append(

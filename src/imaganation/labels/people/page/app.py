@@ -240,7 +240,7 @@ def item(token: str, seat_id: int, position: int) -> ResponseReturnValue:
         if request.form["answer"] not in choices(seat.question):
             abort(400)
         _desk().answer(seat, shown, request.form["answer"])
-        return redirect(_address(token, seat, index + 1), 303)
+        return redirect(_address(token, _seat(token), index + 1), 303)
     return render_template(
         "item.html",
         number=index + 1,

@@ -172,17 +172,21 @@ class RaterSlots:
                 self._allow_a_slip(db, seat)
 
     def _allow_a_slip(self, db: sqlite3.Connection, seat: Seat) -> None:
-        """After one missed check, add the cards with which it can be made up."""
-        checks, missed, last = db.execute(
-            """SELECT total(gold != ''), total(gold != '' AND answer != gold), max(position)
-               FROM items JOIN seats ON seats.id = seat WHERE rater = ?""",
-            [seat.turn.name],
+        """After one missed check, the batch ends with cards that can make up for it."""
+        checks, missed, last, left = db.execute(
+            """SELECT total(gold != ''), total(gold != '' AND answer != gold), max(position),
+                      total(answer IS NULL AND seat = ?)
+               FROM items JOIN seats ON seats.id = seat
+               WHERE rater = ? AND (seat = ? OR finished IS NOT NULL)""",
+            [seat.id, seat.turn.name, seat.id],
         ).fetchone()
+        if left or missed != 1:
+            return
         wording = seat.question.wording(seat.name)
         spare = [c for c in self.census.spare_cards.values() if c.meta["wording"] == wording]
         least = self.settings.merge.min_gold
         counts = (n for n in range(len(spare) + 1) if passes(checks + n - 1, checks + n, least))
-        for number, card in enumerate(spare[: next(counts, 0) * (missed == 1)], 1):
+        for number, card in enumerate(spare[: next(counts, 0)], 1):
             row = [seat.id, last + number, card.sha256, card.meta["answer"]]
             db.execute("INSERT INTO items VALUES (?, ?, ?, ?, 0, NULL)", row)
 
