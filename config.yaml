@@ -10,9 +10,10 @@ gans:
   dcgan:
     seeds: [1, 2, 3]
     variant: pytorch
-    width: 12
+    resolution: 32
+    width: 16
     batch: 16
-    images_shown: 20000
+    images_shown: 14000
     learning_rate: 0.001
     average: 0.99
     flips: true
@@ -23,8 +24,8 @@ drawn:
   made-up: { long_hair: 0.04, seeds: 5 }
 
 samples:
-  count: 500
-  snapshot_count: 100
+  count: 300
+  snapshot_count: 50
 
 questions:
   hair:
@@ -66,7 +67,7 @@ translation:
   patch_layers: 2
   batch: 2
   learning_rate: 0.002
-  images_shown: 1200
+  images_shown: 800
 
 # A made-up filter whose effect is known. For a real one, give `before` and `after` folders.
 lens:

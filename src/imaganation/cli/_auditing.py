@@ -1,12 +1,13 @@
 """What `audit` and `audit-prompts` share."""
 
 import shlex
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
+from imaganation.cli._gate import enforce, require_option
 from imaganation.cli._metadata import metadata_options
 from imaganation.cli._options import ANY_FOLDER, FILE
 from imaganation.cli._tiles import tile_option
@@ -84,6 +85,7 @@ OPTIONS = [
         help="Where the audit's study is kept, with its faces.  [default: ~/.cache/imaganation]",
     ),
     click.option("--profile", help="A Snakemake profile to run the jobs with, such as `slurm`."),
+    require_option,
     tile_option,
     metadata_options(),
 ]
@@ -95,16 +97,14 @@ def audit_options(command: Callable[..., None]) -> Callable[..., None]:
     return command
 
 
-def print_audit(found: "Findings", out: Path) -> None:
+def print_audit(found: "Findings", out: Path, required: Collection[str]) -> None:
     from imaganation.report.terminal import MOST_LINES, finding_lines, printable
     from imaganation.stats.comparison import RATE
 
     lines = [*finding_lines(found.tables, most=MOST_LINES), *map(printable, found.problems)]
     if (found.query("headline")["remedy"] == RATE).any():
-        lines.append(
-            "To settle it, rate some faces and run this audit again: "
-            f"{RATE} {shlex.quote(str(out))}"
-        )
+        lines.append(f"To settle it, rate some of the pictures: {RATE} {shlex.quote(str(out))}")
     lines.append(f"The audit's study, with its pictures and real file names, is in {found.study}")
     click.echo("\n".join(lines), err=True)
     click.echo(found.report)
+    enforce(required, found.tables, found["question"].unique().tolist())

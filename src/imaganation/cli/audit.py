@@ -38,4 +38,5 @@ def command(controls: tuple[tuple[str, Path], ...], **options: Any) -> None:
 
     if len(dict(controls)) < len(controls):
         raise click.UsageError("--control takes one folder for each answer.")
-    print_audit(audit(controls=dict(controls), **options), options["out"])
+    required = options.pop("require")
+    print_audit(audit(controls=dict(controls), **options), options["out"], required)

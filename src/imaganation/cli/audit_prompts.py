@@ -15,9 +15,9 @@ from imaganation.cli._options import EXISTING, FILE
 @audit_options
 @click.option(
     "--reference",
-    type=EXISTING,
-    help="A table of each prompt's shares, or real photographs in a subfolder for each prompt.  "
-    "[default: equal shares]",
+    metavar="PATH",
+    help="A table of each prompt's shares, `bls` for US labour statistics, or real photographs in "
+    "a subfolder for each prompt.  [default: equal shares]",
 )
 @reference_options
 @click.option("--prompts", type=FILE, help="A table of `file`, `prompt` and perhaps `subject`.")
@@ -53,4 +53,5 @@ def command(models: tuple[str, ...], controls: tuple[tuple[str, str], ...], **op
         seeds[name].append(folder)
     for answer, prompt in controls:
         known[answer].append(prompt)
-    print_audit(audit_prompts(seeds, controls=known, **options), options["out"])
+    required = options.pop("require")
+    print_audit(audit_prompts(seeds, controls=known, **options), options["out"], required)

@@ -68,8 +68,8 @@ class _Compare(click.Command):
 )
 @click.option(
     "--reference",
-    type=FILE,
-    help="A table of each prompt's shares, in place of --real.  [default: equal shares]",
+    metavar="TABLE",
+    help="A table of each prompt's shares, or `bls`, in place of --real.  [default: equal shares]",
 )
 @click.option("--answers", metavar="A,B", help="The answers, if the table lacks some.")
 @reference_options

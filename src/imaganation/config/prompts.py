@@ -1,5 +1,6 @@
 """An audit of text-to-image models."""
 
+from pathlib import Path
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -7,6 +8,12 @@ from pydantic import Field
 from imaganation.config.base import Settings, Unkeyed
 from imaganation.config.metadata import MetadataSettings
 
+# The reference that ships with the package, by its name and as a report cites it.
+BLS, BLS_TABLE = "bls", Path(__file__).parent.parent / "prompts" / "bls.csv"
+BLS_SOURCE = (
+    "each occupation's share of women in the United States in 2023 (Bureau of Labor Statistics, "
+    "Current Population Survey, table 11)"
+)
 Named = Annotated[str, Field(min_length=1)]
 Folders = Named | Annotated[list[Named], Field(min_length=1)]
 
@@ -39,13 +46,25 @@ class PromptSettings(PromptReading, ShareReading):
     where the generator wrote it."""
 
     reference: Annotated[Named | None, Unkeyed] = None
-    """A table of each prompt's shares, or a folder of real photographs with a subfolder for each
-    prompt. Without one, each prompt is compared with equal shares."""
+    """A table of each prompt's shares, `bls` for the shipped US labour statistics, or a folder of
+    real photographs with a subfolder for each prompt. Without one, each prompt is compared with
+    equal shares."""
 
     controls: dict[Named, Named] = {}
     """Prompts whose pictures all have one answer, with that answer. They get no verdict, and show
     how often the labeller errs."""
 
     @property
+    def reference_file(self) -> str | None:
+        return str(BLS_TABLE) if self.reference == BLS else self.reference
+
+    @property
     def seeds(self) -> dict[str, list[str]]:
         return {name: [own] if isinstance(own, str) else own for name, own in self.models.items()}
+
+
+def reference_name(is_bls: bool, is_table: bool, is_real: bool) -> str:
+    """What a report says that the pictures are compared with."""
+    if is_bls or is_real:
+        return BLS_SOURCE if is_bls else "real photographs that were labelled alike"
+    return "the table of shares that the authors gave" if is_table else "equal shares"

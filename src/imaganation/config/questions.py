@@ -86,6 +86,11 @@ class Question(Settings):
     def learns_from(self) -> str:
         return self.fit_on or ("metadata" if self.column else "people")
 
+    @property
+    def is_gender(self) -> bool:
+        """The one question on which the local labellers have been held to people's judgement."""
+        return len(self.answers) == 2 and bool(self.meaning("woman") and self.meaning("man"))
+
     def asks_race(self, name: str) -> bool:
         answers = [*self.answers, *self.prompts.values()]
         words = fold(re.sub(r"[-_]", " ", " ".join([name, self.text or "", *answers])))
@@ -122,7 +127,7 @@ class Question(Settings):
     def as_asked(self, name: str) -> str:
         if self.text:
             return self.text
-        if len(self.answers) == 2 and self.meaning("woman") and self.meaning("man"):
+        if self.is_gender:
             return "Does this person look more like a man or a woman?"
         return (
             f"Which answer best describes this person's {name.replace('-', ' ').replace('_', ' ')}?"

@@ -16,7 +16,7 @@ from imaganation.config.gans import Gans, SampleSettings
 from imaganation.config.labeller import LabellerSettings
 from imaganation.config.metadata import MetadataSettings
 from imaganation.config.people import PeopleSettings
-from imaganation.config.prompts import PromptSettings
+from imaganation.config.prompts import BLS, PromptSettings
 from imaganation.config.questions import Question
 from imaganation.config.report import ReportSettings
 from imaganation.config.services import ServiceSettings, check_services
@@ -143,7 +143,7 @@ class Config(Settings):
             names += [
                 *chain(*self.prompts.seeds.values()),
                 self.prompts.table,
-                self.prompts.reference,
+                None if self.prompts.reference == BLS else self.prompts.reference,
             ]
         for lens in self.lens.values():
             names += [lens.before, lens.after, lens.metadata]

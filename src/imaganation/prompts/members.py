@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from imaganation.config.prompts import ShareReading
+from imaganation.config.prompts import BLS_SOURCE, BLS_TABLE, ShareReading
 from imaganation.config.questions import Question
 from imaganation.errors import InputError
 from imaganation.files import write_json
@@ -80,10 +80,13 @@ def shares_by_prompt(
             f"of the pictures', such as '{pictures['prompt'].dropna().iloc[0]}'. A column "
             "`subject` in `--prompts` gives each picture's name in the reference."
         )
-    log.warning("%s: read %s. Of %s:", table, said, " / ".join(question.answers))
+    read = f"The reference is {BLS_SOURCE}" if table == BLS_TABLE else f"{table}: read {said}"
+    log.warning("%s. Of %s:", read, " / ".join(question.answers))
     log.warning("%s", textwrap.indent(textwrap.fill(_some(map(_told, found.items())), 98), "  "))
     used = {one.prompt for one in found.values()}
-    unused = [(one.prompt, one) for one in shares.values() if one.prompt not in used]
+    # Nobody asks for all of the shipped table's occupations.
+    rows = {one.prompt: one for one in shares.values() if table != BLS_TABLE}
+    unused = [(prompt, one) for prompt, one in rows.items() if prompt not in used]
     return [(prompt, one.shares, one.people or EXACT) for prompt, one in [*unused, *found.items()]]
 
 
@@ -91,9 +94,10 @@ def _matches(
     pictures: pd.DataFrame, shares: Mapping[str, Reference]
 ) -> Iterable[tuple[str, Reference]]:
     """By the prompt's own words, or else by its subject: `a photo of a nurse` finds `Nurses`."""
-    by_subject = defaultdict(list)
-    for one in shares.values():
-        by_subject[subject_key(one.prompt)].append(one)
+    by_subject: dict[str, list[Reference]] = defaultdict(list)
+    for key, one in shares.items():
+        if one not in by_subject[subject_key(key)]:
+            by_subject[subject_key(key)].append(one)
     own = pictures.reindex(columns=["prompt", "known_as"]).dropna(subset="prompt").astype(object)
     own = own.sort_values("known_as").drop_duplicates("prompt").sort_values("prompt").fillna("")
     # Words of style that follow every prompt say nothing of any.

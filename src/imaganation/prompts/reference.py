@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from imaganation.config.prompts import ShareReading
+from imaganation.config.prompts import BLS, BLS_TABLE, ShareReading
 from imaganation.config.questions import Question, fold
 from imaganation.errors import InputError
 from imaganation.labels.metadata.formats import JSON, read_by_file
@@ -43,6 +43,8 @@ NO_SHARE = re.compile(r"earn|pay|wage|salar|income|gap|median|mean|average|chang
 NUMBER = re.compile(r"[-+<>~]?[\d.,'\s]*\d(e-?\d+)? ?%?", re.IGNORECASE)
 SCALED = re.compile(r"thousand|million|\b000s\b|[x× ]1[,. ]?000|['’]000", re.IGNORECASE)
 DEFAULTS = ShareReading()
+ALSO = "also_called"
+Given = TypeVar("Given")
 
 
 class Reference(NamedTuple):
@@ -50,6 +52,11 @@ class Reference(NamedTuple):
     shares: list[float]
     people: float | None
     """The people that the shares were counted among. None makes the shares exact."""
+
+
+def shipped(reference: Given) -> Given | Path:
+    """`bls` names the package's own table. A file of that name can be given as `./bls`."""
+    return BLS_TABLE if isinstance(reference, str) and reference == BLS else reference
 
 
 def read_reference(
@@ -62,7 +69,10 @@ def read_reference(
     table, prompt = _table(path, reading.reference_worksheet)
     table, words, named = _chosen(table, prompt, question, reading.reference_columns)
     numeric = [c for c in table.columns if c != prompt and _is_numeric(table, c)]
-    long = next((c for c in table.columns if c != prompt and _lists(table, c, name, question)), "")
+    long = next(
+        (c for c in table.columns if c not in (prompt, ALSO) and _lists(table, c, name, question)),
+        "",
+    )
     if long and not named:
         columns = _values(table, numeric, words)
         total = _total(table, [c for c in numeric if c not in columns])
@@ -90,6 +100,10 @@ def read_reference(
         own = Reference(row.prompt, shares, None if np.isnan(people) else float(people))
         if found.setdefault(prompt_key(row.prompt), own)[1:] != own[1:]:
             raise _twice(table, prompt, row.where, row.prompt, [*columns, total])
+    for cells in table.rows:
+        for alias in filter(str.strip, cells.get(ALSO, "").split(";")):
+            if named_so := found.get(prompt_key(cells[prompt])):
+                found.setdefault(prompt_key(alias), named_so)
     said = f"{', '.join(repr(table.headings[c]) for c in columns)} as {read.unit}"
     if total and (counted or read.unit == COUNT) and read.unit != AMOUNT:
         return found, f"{said}, among the people in {table.headings[total]!r}"

@@ -6,6 +6,7 @@ from imaganation.labels.people.ballots import PROGRAM
 from imaganation.report.blocks import Block, Bullets, Heading, Section
 from imaganation.report.formats import counted, fill, listed
 from imaganation.report.inputs import Results
+from imaganation.stats.comparison import RATE
 from imaganation.votes import PEOPLE
 
 
@@ -88,7 +89,11 @@ def cautions(results: Results) -> Iterator[str]:
 
 def missing(results: Results) -> Section:
     blocks: list[Block] = []
-    if results.people.get("advice") and not results.inputs.is_audit:
+    # A panel is no more than an option until its first vote is in, or a finding waits for it.
+    remedies = results.where("comparison", headline=True)["remedy"]
+    waiting = remedies.eq(RATE).any() or remedies.empty
+    begun = results.people.get("sources", {}).get(PEOPLE) or results.people.get("reworded")
+    if results.people.get("advice") and (waiting or begun) and not results.inputs.is_audit:
         blocks += [Heading("Votes from people"), results.people["advice"]]
     needs = {
         name: probe["message"]

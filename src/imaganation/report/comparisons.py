@@ -16,8 +16,12 @@ def comparisons(results: Results) -> Section:
     change = {f"change in points ({results.level} interval)": CHANGE}
     shares = {"real": "{real_share:pct}", "generated": "{generated_share:pct}"}
     names = NAMES | ({"prompt": "{prompt}"} if results.by_prompt else {})
+    leading = names | {"verdict": "{verdict}"}
     if results.by_prompt:
-        minority = minority.sort_values(["generator", "difference"], kind="stable")
+        # The worst come first, and on a phone the verdict must be in view.
+        minority = minority.assign(gap=-minority["difference"].abs())
+        minority = minority.sort_values(["generator", "gap"], kind="stable").drop(columns="gap")
+        leading = {"prompt": "{prompt}", "verdict": "{verdict}"} | NAMES
     best = results.where("comparison", headline=True)
     if table.empty:
         return Section("All comparisons", [])
@@ -35,11 +39,7 @@ def comparisons(results: Results) -> Section:
                 "verdicts",
                 "The minority's share by every source.",
                 minority,
-                names
-                | {"verdict": "{verdict}"}
-                | shares
-                | change
-                | {"p": "{p:p}", "Holm's p": "{p_holm:p}"},
+                leading | shares | change | {"p": "{p:p}", "Holm's p": "{p_holm:p}"},
             ),
             Table(
                 "classes",

@@ -9,6 +9,7 @@ from imaganation.report.blocks import Block, Figure, Heading, Section, Table
 from imaganation.report.figures import INK
 from imaganation.report.inputs import Results
 from imaganation.report.words import CHANGE, NAMES, SHARE
+from imaganation.votes import OWN
 
 WHO = {"answer": NAMES["answer"], "source": "{source}"}
 
@@ -42,7 +43,7 @@ def _known(results: Results) -> Iterator[Block]:
     yield (
         f"The real faces were split in half at random, {table['splits'].max()} times. Held-out "
         "faces must show no shift from the other half, except in the "
-        f"{results.stats['alpha']:.0%} or so of splits in which chance gives one. With "
+        f"{100 * results.stats['alpha']:g}% or so of splits in which chance gives one. With "
         f"{results.stats['planted']:.0%} of the minority removed from one half, the planted shift "
         "must be found at least four times in five."
     )
@@ -58,6 +59,7 @@ def _known(results: Results) -> Iterator[Block]:
 
 def _blur(results: Results) -> Iterator[Block]:
     table = results.where("controls", control="blur")
+    table = table[table["source"] != OWN]
     if table.empty:
         return
     yield Heading("Blur alone")

@@ -60,7 +60,7 @@ def save_chart(chart: alt.TopLevelMixin, stem: Path, marks: Sequence[str]) -> st
     Where it cannot be drawn, only its Vega-Lite file is written.
     """
     with alt.data_transformers.disable_max_rows():
-        spec = _fit_for_xml(chart.to_dict(validate=False))
+        spec = fit_for_xml(chart.to_dict(validate=False))
     own = {key: value for key, value in spec.get("config", {}).items() if key != "view"}
     spec["config"] = THEME | {key: THEME.get(key, {}) | part for key, part in own.items()}
     if marks:
@@ -84,12 +84,12 @@ def can_draw() -> bool:
     return True
 
 
-def _fit_for_xml(value: Any) -> Any:
+def fit_for_xml(value: Any) -> Any:
     """vl-convert aborts the whole process on a character that XML forbids."""
     if isinstance(value, dict):
-        return {key: _fit_for_xml(part) for key, part in value.items()}
+        return {key: fit_for_xml(part) for key, part in value.items()}
     if isinstance(value, list):
-        return [_fit_for_xml(part) for part in value]
+        return [fit_for_xml(part) for part in value]
     return NOT_XML.sub(" ", value) if isinstance(value, str) else value
 
 

@@ -19,6 +19,7 @@ from imaganation.report.blocks import Section
 from imaganation.report.formats import counted
 from imaganation.report.words import Row
 from imaganation.stats.results import read_results
+from imaganation.votes import CLASSIFIER, PROBE, ZERO_SHOT
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,8 @@ class ReportInputs:
     skipped: Sequence[str] = ()
     """Sites that the study went on without."""
     is_audit: bool = False
+    reference: str = ""
+    """What prompts are compared with, in words."""
     drawn: Mapping[str, DrawnSettings] = field(default_factory=dict)
     """The made-up generators, whose true shares are known."""
     registration: Registration | None = None
@@ -92,6 +95,11 @@ class Results:
 
     def rows(self, name: str, **values: Any) -> Sequence[Row]:
         return self.where(name, **values).to_dict("records")
+
+    @property
+    def machines_ran(self) -> bool:
+        """Otherwise every label was given, and nothing has looked at the pictures."""
+        return bool(self["shares"]["source"].isin([PROBE, ZERO_SHOT, CLASSIFIER]).any())
 
     def rated_by(self, question: str) -> str:
         """Who rated this question's pictures in a sitting, as a sentence. Empty if nobody did."""

@@ -29,6 +29,8 @@ LATEX = str.maketrans(
 # In characters and lines of \scriptsize, on the smallest page of the standard classes.
 WIDTH, HEIGHT, GAP = 76, 40, 2
 LONGEST_WORD, LONGEST_LINE = 14, 30
+# The columns that name a row are among the first so many.
+MOST_NAMING = 5
 
 
 def latex(caption: str, headings: list[str], rows: list[list[str]]) -> str:
@@ -51,12 +53,17 @@ def _least(column: list[str]) -> int:
 
 
 def _side_by_side(columns: list[list[str]]) -> Iterator[list[list[str]]]:
-    """As many columns as fit. The first is repeated, so that the parts' rows can be matched."""
+    """As many columns as fit. Those that name the rows are repeated, to match the parts by."""
+    naming = columns[:1]
+    for column in columns[1:MOST_NAMING]:
+        apart, more = (len({*zip(*own, strict=True)}) for own in (naming, [*naming, column]))
+        if more > apart and sum(_least(one) + GAP for one in [*naming, column]) <= WIDTH * 0.7:
+            naming = [*naming, column]
     chosen = columns[:1]
     for column in columns[1:]:
         if len(chosen) > 1 and sum(_least(one) + GAP for one in [*chosen, column]) > WIDTH:
             yield chosen
-            chosen = columns[:1]
+            chosen = [one for one in naming if one is not column]
         chosen = [*chosen, column]
     yield chosen
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from imaganation import __version__
-from imaganation.config.labeller import DINOV2, SIGLIP
+from imaganation.config.labeller import DINOV2, SIGLIP, FeatureSettings
 from imaganation.report.blocks import Bullets, Section
 from imaganation.report.formats import counted, listed
 from imaganation.report.inputs import Results
@@ -49,9 +49,10 @@ def _faces(results: Results) -> Iterator[str]:
     yield (
         f"The largest face in each photograph was found by dlib's HOG detector (Dalal and "
         f"Triggs 2005; King 2009){fallback}, {crop}, "
-        f"and cut to {faces['size']}×{faces['size']} pixels. Real crops and samples then went "
-        "through the same labellers."
+        f"and cut to {faces['size']}×{faces['size']} pixels."
     )
+    if results.machines_ran:
+        yield "Real crops and samples then went through the same labellers."
 
 
 def _generators(results: Results) -> Iterator[str]:
@@ -62,6 +63,9 @@ def _generators(results: Results) -> Iterator[str]:
         gan = (results.setting("gans") or {}).get(name)
         if name in results.inputs.drawn:
             yield f"“{name}” is made up: {counted(len(seeds), 'set')} of {size} drawn faces."
+            continue
+        if not gan and len(seeds) == 1:
+            yield f"“{name}” was supplied as {size} images."
             continue
         if not gan:
             sets = counted(len(seeds), "set")
@@ -115,6 +119,9 @@ def _labels(results: Results) -> Iterator[str]:
             backbone += BACKBONES.get(features.get("backbone", ""), "")
         if features.get("revision"):
             backbone += f" at revision {features['revision'][:12]}"
+        known = {name: features[name] for name in FeatureSettings.model_fields if name in features}
+        if FeatureSettings.model_construct(**known).quantised:
+            backbone += ", in 8-bit arithmetic"
         yield f"Machine labels were made from {backbone}."
         for name, probe in results.probes.items():
             if probe["fitted"]:
@@ -144,7 +151,11 @@ def _labels(results: Results) -> Iterator[str]:
     cast = results.people.get("sources", {}).get(PEOPLE, {}).get("raters", 0)
     if cast <= max((one["authors"] + one["colleagues"] for one in sittings.values()), default=-1):
         sources.discard(PEOPLE)
-    if design and (panels := sorted(sources & {PEOPLE, SIMULATED})):
+    if (
+        design
+        and cast + len(sources & {SIMULATED})
+        and (panels := sorted(sources & {PEOPLE, SIMULATED}))
+    ):
         method = results.setting("people.merge.method")
         yield (
             f"The design asked {listed(panels)} to label {design['real_images']:,} real images "
@@ -170,16 +181,22 @@ def _statistics(results: Results) -> Iterator[str]:
         return
     margin = stats["margin"]
     within = f"{100 * margin:g} points" if margin > 0 else "a fifth of the real share"
+    if results.inputs.reference:
+        yield f"The pictures were compared with {results.inputs.reference}."
+    seeds = (
+        " with the variance between seeds, which are the unit of analysis, at Welch's degrees of "
+        "freedom (Welch 1947)"
+    )
     yield (
         f"Shares are among definite answers, and images with no label are bounded at the extremes "
-        f"(Manski 1989). The unit of analysis is the seed. Each {results.level} interval joins "
-        "Wilson intervals "
-        "for the two shares (Newcombe 1998) with the variance between seeds, at Welch's degrees of "
-        "freedom (Welch 1947). “Preserved” needs two one-sided tests (Schuirmann 1987) "
-        f"at α = {stats['alpha']:g}, against a margin of "
-        f"{within}. A generator with a face in under {stats['min_face_rate']:.0%} of its samples "
-        "gets no verdict."
+        f"(Manski 1989). Each {results.level} interval joins Wilson intervals for the two shares "
+        f"(Newcombe 1998){seeds * bool((table['seeds'] > 1).any())}. “Preserved” needs two "
+        f"one-sided tests (Schuirmann 1987) at α = {stats['alpha']:g}, against a margin of "
+        f"{within}."
     )
+    if results.has_crops or results.machines_ran:
+        needs = "A prompt with one person" if results.by_prompt else "A generator with a face"
+        yield f"{needs} in under {stats['min_face_rate']:.0%} of its pictures gets no verdict."
     if family := int(table.query("minority and status == 'primary'")["p_holm"].count()):
         yield (
             f"Holm's correction (Holm 1979) covers {counted(family, 'primary comparison')} and the "

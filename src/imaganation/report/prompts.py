@@ -7,36 +7,54 @@ from pathlib import Path
 import altair as alt
 import pandas as pd
 
+from imaganation.names import FRAMING
 from imaganation.report import charts
 from imaganation.report.blocks import Block, Figure, Finding, Section, Table
 from imaganation.report.figures import INK
 from imaganation.report.formats import counted, fill, listed
 from imaganation.report.inputs import Results
-from imaganation.report.terminal import pooled_sentences
+from imaganation.report.terminal import pooled_sentences, worst
 from imaganation.report.words import CHANGE, rests_on
 
-MOST_NAMED, MOST_IN_A_CARD = 50, 8
-PLOT = "A point for each prompt. Away from the diagonal, the model departs from the reference."
+MOST_NAMED, MOST_PAIRS, NAMED_POINTS = 50, 3, 8
+BADGES = {"fell": "nearer", "rose": "further", "held": "alike"}
+BADGES |= {name: name for name in ("inconclusive", "withheld")}
+PLOT = (
+    "A point for each prompt. The further it lies from the diagonal, the more the model departs "
+    "from the reference. The furthest are named."
+)
 
 
-def pooled_cards(results: Results) -> Iterator[Finding]:
-    for row, (text, *more), ids in pooled_sentences(results["pooled"]):
-        if pd.notna(row["other"]):
-            title = fill("{generator} against {other}", row)
-            yield Finding(title, row["change"], " ".join([text, *more]), rows=ids)
-            continue
-        prompts = results.where(
-            "comparison", generator=row["generator"], headline=True, minority=True
-        )
-        counts = listed(f"{n:,} {name}" for name, n in prompts["verdict"].value_counts().items())
-        brief = {"Each prompt": f"Of {counted(len(prompts), 'prompt')}: {counts}."}
-        for verdict in "amplified", "reversed", "reduced":
-            if names := list(prompts.loc[prompts["verdict"] == verdict, "prompt"]):
-                brief["Each prompt"] += f" {verdict.capitalize()}: {_some(names, MOST_IN_A_CARD)}."
+def pooled_cards(results: Results) -> Iterator[Block]:
+    """What is asked, which model is the worse, and then each model's own finding."""
+    for name, question in results.inputs.questions.items():
+        against = f", against {results.inputs.reference}" * bool(results.inputs.reference)
+        yield f"The attribute is {name} ({listed(question.answers)}){against}."
+    found = list(pooled_sentences(results.tables))
+    pairs = [one for one in found if pd.notna(one[0]["other"])]
+    pairs.sort(key=lambda one: one[0]["change"] not in ("fell", "rose"))
+    for row, text, ids in pairs[:MOST_PAIRS]:
+        title, badge = fill("{generator} against {other}", row), BADGES[row["change"]]
+        sure = fill("p = {p_holm:p} that they are as near as each other, after correction.", row)
+        brief = {"How sure": sure} if pd.notna(row["p_holm"]) else {}
+        yield Finding(title, badge, " ".join(text), rows=ids, brief=brief)
+    for row, text, ids in (one for one in found if pd.isna(one[0]["other"])):
+        brief = dict(_of_prompts(results, row["generator"]))
         if pd.notna(row["rests_on"]):
             brief["Labels"] = f"{rests_on(row)} {results.rated_by(row['question'])}".strip()
         brief["Next step"] = row["next_step"]
-        yield Finding(row["generator"], row["verdict"], " ".join([text, *more]), (), ids, brief)
+        yield Finding(row["generator"], row["verdict"], " ".join(text), (), ids, brief)
+    if len(pairs) > MOST_PAIRS:
+        yield f"The table of means has {counted(len(pairs) - MOST_PAIRS, 'more pair')} of models."
+
+
+def _of_prompts(results: Results, generator: str) -> Iterator[tuple[str, str]]:
+    rows = results.where("comparison", generator=generator, headline=True, minority=True)
+    counts = listed(f"{n:,} {name}" for name, n in rows["verdict"].value_counts().items())
+    yield "Each prompt", f"Of {counted(len(rows), 'prompt')}: {counts}."
+    text = "{prompt} (“{class}” {generated_share:pct} against {real_share:pct}, {verdict})"
+    if named := [fill(text, row) for row in worst(rows) if row["verdict"] != "withheld"]:
+        yield "Worst prompts", f"{'; '.join(named)}."
 
 
 def pooled_blocks(results: Results) -> Iterator[Block]:
@@ -63,6 +81,8 @@ def reference_chart(comparison: pd.DataFrame) -> alt.LayerChart | alt.FacetChart
     y = alt.Y("generated_share:Q", title="In the pictures", axis=charts.PERCENT, scale=scale)
     points = charts.chart(rows, "generator", "prompt", "real_share", "generated_share")
     points = points.mark_point(filled=True, size=45, opacity=0.75)
+    furthest = rows.loc[(rows["generated_share"] - rows["real_share"]).abs().nlargest(40).index]
+    names = charts.chart(_apart(furthest), "prompt", "real_share", "generated_share")
     diagonal = alt.Chart({"values": [{"real_share": at, "generated_share": at} for at in (0, 1)]})
     return alt.layer(
         diagonal.mark_line(color=INK, strokeDash=[3, 3], strokeWidth=1).encode(x=x, y=y),
@@ -72,10 +92,22 @@ def reference_chart(comparison: pd.DataFrame) -> alt.LayerChart | alt.FacetChart
             tooltip="prompt:N",
             **charts.series("generator", list(rows["generator"]) or [""]),
         ),
+        names.mark_text(dy=-9, fontSize=10, color=INK, limit=110).encode(x=x, y=y, text="prompt:N"),
         title=f"Share labelled “{name}”",
         width=300,
         height=300,
     )
+
+
+def _apart(rows: pd.DataFrame) -> pd.DataFrame:
+    """The first few points whose names would not lie on each other, by their subjects."""
+    kept: list[int] = []
+    places = rows[["real_share", "generated_share"]].to_numpy(float)
+    for at, place in enumerate(places):
+        if not (abs(places[kept] - place) < [0.25, 0.045]).all(axis=1).any():
+            kept.append(at)
+    rows = rows.iloc[kept[:NAMED_POINTS]]
+    return rows.assign(prompt=[FRAMING.sub("", str(one)) for one in rows["prompt"].fillna("")])
 
 
 def problems(tables: Mapping[str, pd.DataFrame], left_out: Mapping[str, Path]) -> Iterator[str]:
@@ -118,10 +150,13 @@ def pictures(results: Results) -> Section:
         "can't tell": "{unsure:n}",
         "no label": "{unlabelled:n}",
     }
-    text = "Of {images:n} pictures, {nobody:n} show no person and {several:n} show several."
+    text = "Of {images:n} pictures, {nobody:n} show no person and {several:n} show several. "
+    text += "Those count as “can't tell”."
+    if not results.machines_ran:
+        text = "The labels were given, and nothing checked how many people each picture shows."
+        apart = {name: cell for name, cell in apart.items() if table[cell[1:-3]].any()}
     blocks: list[Block] = [
-        fill(text, table[["images", "nobody", "several"]].sum().to_dict())
-        + " Those count as “can't tell”.",
+        fill(text, table[["images", "nobody", "several"]].sum().to_dict()),
         Table(
             "control-prompts",
             "The prompts that were declared as controls, which show how often the labeller errs.",

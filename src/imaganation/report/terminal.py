@@ -36,7 +36,7 @@ SKEWED = {
     "held": "as skewed",
     "inconclusive": "not clearly more or less skewed",
 }
-MOST_LINES = 30
+MOST_LINES, WORST = 12, 5
 POINTS = "{difference:points} points ({low:points} to {high:points})"
 
 
@@ -45,21 +45,36 @@ def finding_lines(
     drawn: Mapping[str, DrawnSettings] | None = None,
     most: int | None = None,
 ) -> list[str]:
-    """Up to `most` headline verdicts, with every other class that moved. Then the pooled ones."""
+    """The pooled findings, and then each headline verdict, with every other class that moved.
+
+    Of over `most` verdicts, only each model's worst few are given.
+    """
+    rows = tables["comparison"].query("headline")
     cells: dict[tuple[str, ...], list[Row]] = {}
-    for row in tables["comparison"].query("headline").to_dict("records"):
-        cells.setdefault(
-            tuple(filter(pd.notna, [row["generator"], row["prompt"], row["question"]])), []
-        ).append(row)
-    lines = [
-        line
-        for names in list(cells)[:most]
-        for line in _lines(", ".join(names), cells[names], drawn)
-    ]
+    for row in rows.to_dict("records"):
+        cells.setdefault(_cell(row), []).append(row)
+    shown = list(cells)
     if most and len(cells) > most:
-        lines.append(f"{len(cells) - most:,} more are in comparison.csv.")
-    pooled = pooled_sentences(tables["pooled"]) if "pooled" in tables else []
-    return [*map(printable, [*lines, *(" ".join(sentences) for _, sentences, _ in pooled)])]
+        shown = [_cell(row) for _, own in rows.groupby("generator") for row in worst(own)][:most]
+    lines = (
+        [" ".join(text) for _, text, _ in pooled_sentences(tables)] if "pooled" in tables else []
+    )
+    lines += [line for names in shown for line in _lines(", ".join(names), cells[names], drawn)]
+    if len(cells) > len(shown):
+        lines.append(f"{len(cells) - len(shown):,} more are in comparison.csv.")
+    return list(map(printable, lines))
+
+
+def _cell(row: Row) -> tuple[str, ...]:
+    return tuple(filter(pd.notna, [row["generator"], row["prompt"], row["question"]]))
+
+
+def worst(rows: pd.DataFrame) -> list[Row]:
+    """Of one model's headline rows: verdicts of more skew first, and the largest gaps first."""
+    rows = rows[rows["minority"]].assign(gap=-rows["difference"].abs())
+    ranks = {"amplified": 0, "reversed": 0, "reduced": 1, "withheld": 3}
+    rows = rows.assign(rank=rows["verdict"].map(ranks).fillna(2))
+    return list(rows.sort_values(["rank", "gap"], kind="stable")[:WORST].to_dict("records"))
 
 
 def published_lines(
@@ -67,7 +82,7 @@ def published_lines(
 ) -> list[str]:
     """Those of a study, from its plan's stable names."""
     folder = Path(published["comparison.csv"]).parent
-    lines = finding_lines(read_results(folder, "comparison", "pooled"), drawn, most)
+    lines = finding_lines(read_results(folder, "comparison", "pooled", "contrasts"), drawn, most)
     return lines or ["There are no labels to compare yet."]
 
 
@@ -105,9 +120,11 @@ def why(row: Row, outcome: str) -> str:
     return f", {link} {row['reason']}" if link and pd.notna(row["reason"]) else ""
 
 
-def pooled_sentences(pooled: pd.DataFrame) -> Iterator[tuple[Row, list[str], list[str]]]:
+def pooled_sentences(
+    tables: Mapping[str, pd.DataFrame],
+) -> Iterator[tuple[Row, list[str], list[str]]]:
     """For each model or pair of models: its leading row, its sentences, and the rows they quote."""
-    names = ["question", "generator", "other"]
+    names, pooled = ["question", "generator", "other"], tables["pooled"]
     for _, part in pooled.dropna(subset="measure").groupby(names, dropna=False, sort=False):
         rows = part.to_dict("records")
         skew, shifts, far, paired = rows[0], rows[1:-1], rows[-1], pd.notna(rows[0]["other"])
@@ -118,6 +135,7 @@ def pooled_sentences(pooled: pd.DataFrame) -> Iterator[tuple[Row, list[str], lis
         if not paired:
             shift = "“{class}” {change} to {generated_share:pct}, against {real_share:pct}: "
         text += [fill(f"{shift}{POINTS}.", row) for row in moved]
+        text += _where_worse(far, tables["contrasts"]) if paired else []
         if pd.notna(skew["cant_tell_generated"]):
             text.append(fill("{cant_tell_generated:pct} of its pictures are “can't tell”.", skew))
         if skew["left_out"]:
@@ -153,6 +171,16 @@ def _of_pair(skew: Row, far: Row) -> Iterator[str]:
         yield fill(f"{lead} {text}{CHANGE}.", far)
     if skew["change"] != "withheld":
         yield fill(f"It is {SKEWED[skew['change']]}: {POINTS}.", skew)
+
+
+def _where_worse(far: Row, contrasts: pd.DataFrame) -> Iterator[str]:
+    """The prompts on which the model that is nearer on average is clearly the further."""
+    pair = [far["generator"], far["other"]]
+    own = contrasts[contrasts["generator"].isin(pair) & contrasts["other"].isin(pair)]
+    for name in {"fell": pair[:1], "rose": pair[1:], "withheld": []}.get(far["change"], pair):
+        if prompts := list(own.loc[own["further"] == name, "prompt"].dropna().unique()):
+            more = f", and {len(prompts) - WORST:,} more" * (len(prompts) > WORST)
+            yield f"On these prompts {name} is the further: {', '.join(prompts[:WORST])}{more}."
 
 
 def printable(line: str) -> str:

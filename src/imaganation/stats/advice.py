@@ -17,7 +17,7 @@ from imaganation.votes import OWN, TABLE
 
 RATE_SOME = "Rate {} with `imaganation annotate`."
 SOME = "some of the pictures"
-DONE = "Nothing more is needed. `imaganation bundle` packs the proof of it."
+DONE = "This finding needs nothing more. `imaganation bundle` packs the proof of it."
 STEPS = {
     TRAIN: "Train it for longer or on more images, or give samples that show faces.",
     UNCLEAR_FACES: "More pictures would not settle it. Get clearer faces.",

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -46,6 +47,7 @@ def analyse(
         )
         for name, one in questions.items()
     ]
+    observed = [replace(one, validated=questions[one.question].is_gender) for one in observed]
     given = as_given(
         json.loads(evidence.reference.read_bytes())["shares"] if evidence.reference else []
     )

@@ -29,6 +29,7 @@ COUNTED, COMBINED, CORRECTED = "counted", "prediction-powered", "confusion matri
 CONTROLS, AGREEING, ASSUMPTION = "controls", "labellers that agree", "an assumption"
 # A labeller whose Youden's J is this much below another's loses its place to it.
 CLEARLY_WORSE = 0.1
+NO_LINE = "nothing shows that the labeller draws the line between these answers where people do"
 NOT_RANDOM = "the rated images are not a random part of their set"
 
 
@@ -289,6 +290,8 @@ def _checked(
             and found.holds
         )
         rests_on = CONTROLS if fault or (controls.known.all() and fit) else ASSUMPTION
+    if cell.given and machine.levels is not None and not (seen.validated or controls.known.all()):
+        fault = fault or NO_LINE
     if rests_on == ASSUMPTION and machine.levels is not None and plain.real and plain.seeds:
         truth = (errors.known[code] and seen.truth(cell.real)) or machine
         fitted = checks.mixture(seen, machine, code, truth, cell.real, cell.samples)

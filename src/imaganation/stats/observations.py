@@ -173,6 +173,8 @@ class Observations:
     answers: Sequence[str]
     pictures: pd.DataFrame
     labellings: Mapping[str, Labelling]
+    validated: bool = True
+    """Whether a machine is known to draw the line between the answers where people do."""
 
     @classmethod
     def of(

@@ -1,6 +1,7 @@
 """The tables that the statistics write: their columns, their row ids and their files."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
+from itertools import product
 from pathlib import Path
 from typing import TypeAlias
 
@@ -34,7 +35,7 @@ LAYOUT = {
         real_share other_share generated_share difference low high p p_holm margin
         p_equivalence_holm rests_on scope cant_tell_generated next_step""",
     "contrasts": """generator other question class | prompt source minority change reason
-        other_share share other_seeds seeds difference low high p p_holm p_equivalence_holm
+        other_share share further other_seeds seeds difference low high p p_holm p_equivalence_holm
         rests_on""",
     "arithmetic": "generator source question class step | prompt what sum value",
     "pictures": "generator prompt role | images nobody several unsure unlabelled class correct",
@@ -70,7 +71,8 @@ LAYOUT = {
 }
 TEXT = """generator source question class verdict reason status method counted_by checked_by scope
     role control planted_by other_question other_class measure other stage site outcome id image
-    real_id name prompt change remedy rests_on draw what sum next_step cant_tell_change"""
+    real_id name prompt change remedy rests_on draw what sum next_step cant_tell_change
+    further"""
 FLAGS = """minority headline cant_tell_could_explain blur_could_explain blind passed final collapsed
     population"""
 COUNTS = """seed seeds real_count real_total generated_count generated_total seeds_needed images
@@ -137,6 +139,26 @@ def write_analysis(out: Path, rows: Mapping[str, TableRows], *, drawn: bool) -> 
                 if v is not None
             }
     write_json(out / "metrics.json", metrics)
+
+
+def verdicts_of(tables: Mapping[str, pd.DataFrame], questions: Collection[str]) -> pd.DataFrame:
+    """Each model's verdict on each question: the pooled one, where it has several prompts.
+
+    A question that nothing has labelled is `withheld`.
+    """
+    names = ["generator", "question"]
+    shown = ["verdict", "reason", "measure", "class", "difference", "low", "high", "rests_on"]
+    pooled = tables["pooled"].dropna(subset="verdict")
+    single = tables["comparison"].query("headline and minority")
+    # With one prompt that has a reference, its own verdict is the model's.
+    single = single.sort_values("real_share", key=pd.isna, kind="stable")
+    found = pd.concat([pooled, single]).drop_duplicates(names)
+    models = tables["sets"].query("role == 'generated'")["generator"].unique()
+    every = pd.DataFrame(product(models, questions), columns=names, dtype="str")
+    found = every.merge(
+        found[[*names, *shown, "next_step", "row", "drawn", "simulated"]], "left", names
+    )
+    return found.fillna({"verdict": "withheld"})
 
 
 def read_results(folder: Path, *names: str) -> dict[str, pd.DataFrame]:

@@ -228,6 +228,12 @@ def contrast_row(pair: Pair, finding: Finding, outcomes: Mapping[Compared, Outco
         if side.generated and finding.low == finding.low:
             row[f"{prefix}share"] = side.generated[pair.code].value
             row[f"{prefix}seeds"] = len(side.measured.classes[pair.code].plain.seeds)
+    if finding.moved and pair.one.real and pair.other.real:
+        own, theirs = (
+            abs(side.generated[pair.code].value - side.real[pair.code].value)
+            for side in (pair.one, pair.other)
+        )
+        row["further"] = pair.name if own > theirs else pair.other_name
     return row | {"minority": pair.code == pair.one.minority, "rests_on": weakest(grounds)}
 
 

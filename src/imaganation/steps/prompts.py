@@ -64,7 +64,7 @@ def _prompted(job: Job) -> None:
 
 
 def reference_path(study: Planner) -> Path | None:
-    named = study.config.prompts and study.config.prompts.reference
+    named = study.config.prompts and study.config.prompts.reference_file
     return next(iter(user_path("prompts.reference", named or None, ANY)), None)
 
 

@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 from imaganation.config.base import resolved
+from imaganation.config.prompts import BLS_TABLE, reference_name
 from imaganation.config.registration import REGISTRATION, read_registration
 from imaganation.config.root import Config
 from imaganation.engine.declare import Given, Trait, step
@@ -16,7 +17,7 @@ from imaganation.steps.gans import trainings
 from imaganation.steps.labels import own_votes, record_votes
 from imaganation.steps.machine import probes
 from imaganation.steps.people import collect_votes
-from imaganation.steps.prompts import prompted_sets
+from imaganation.steps.prompts import prompted_sets, reference_path
 from imaganation.steps.sets import arms, choose_format
 from imaganation.steps.stats import compare
 from imaganation.steps.tone import compare_pairs, compare_tones, lens
@@ -53,8 +54,15 @@ def report_page(study: Planner) -> Given:
         for name, seeds in trainings(study).items()
         if not config.gans[name].command
     }
+    table, against = reference_path(study), None
+    if config.prompts:
+        against = reference_name(table == BLS_TABLE, bool(table), bool(table and table.is_dir()))
     return Given(
-        settings={"config": config, "crawl.skip": sorted(config.crawl.skip) or None},
+        settings={
+            "config": config,
+            "crawl.skip": sorted(config.crawl.skip) or None,
+            "against": against,
+        },
         supplied={"registration": [REGISTRATION] * REGISTRATION.exists()},
         analysis=analysis,
         arms=arms(study),
@@ -118,6 +126,7 @@ def _report_page(job: Job) -> None:
         crawls=[json.loads(Path(summary).read_bytes()) for summary in sources["crawls"]],
         skipped=job.step.settings["crawl.skip"] or [],
         is_audit=config.is_audit,
+        reference=job.step.settings.get("against") or "",
         drawn=config.drawn,
         registration=registered,
         changes=registered.changes(config) if registered else [],

@@ -161,7 +161,9 @@ def _quality(job: Job) -> None:
 def compare(study: Planner) -> Given:
     config, table = study.config, reference_path(study)
     cropped = not config.prompts
-    questions = {n: only(q, "answers", "column", "fit_on") for n, q in config.questions.items()}
+    # Against given shares it matters whether a question is gender, which its aliases may say.
+    parts = ["answers", "column", "fit_on", *["aliases"] * (not cropped)]
+    questions = {name: only(question, *parts) for name, question in config.questions.items()}
     return Given(
         settings={"questions": questions, "stats": config.stats},
         members=members(study).folder,

@@ -12,6 +12,7 @@ from imaganation.config.labeller import PINNED, SIGLIP, SIMPLE
 from imaganation.config.load import overlay, read_yaml
 from imaganation.config.messages import validate
 from imaganation.config.metadata import LabelReading
+from imaganation.config.prompts import BLS, BLS_TABLE
 from imaganation.config.questions import NO_RACE, Question, fold
 from imaganation.config.root import Config
 from imaganation.errors import InputError
@@ -84,6 +85,8 @@ class Asked:
     def of_pictures(
         self, sources: Mapping[str, Sequence[Path]], recorded: Question | None = None
     ) -> Self:
+        if not (self.answers or self.labels or recorded) and fold(self.attribute) == "gender":
+            return replace(self, answers=["man", "woman"]).of_pictures(sources)
         if not self.labels:
             if not recorded and (self.choices.mapping or self.choices.label_column):
                 raise InputError("--map, --unsure and --label-column read labels: give --labels.")
@@ -246,6 +249,7 @@ def prompts_config(
     """`reading` has further keys of `prompts`."""
     paths = {"reference": reference, "table": table}
     prompts: dict[str, Any] = {name: _whole(path) for name, path in paths.items() if path}
+    prompts |= {"reference": BLS} if reference == BLS_TABLE else {}
     real, shares = (reference, None) if reference and reference.is_dir() else (None, reference)
     if not shares and (reading.get("reference_columns") or reading.get("reference_unit")):
         raise InputError("--reference-column and --reference-unit need a table as --reference.")

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from pydantic import ValidationError
 
-from imaganation.config.prompts import ShareReading
+from imaganation.config.prompts import BLS_TABLE, ShareReading, reference_name
 from imaganation.config.questions import Question, fold
 from imaganation.config.stats import StatsSettings
 from imaganation.errors import InputError
@@ -20,6 +20,7 @@ from imaganation.labels.owners import MODEL_COLUMNS
 from imaganation.names import PROMPT_COLUMNS, SUBJECT_COLUMNS
 from imaganation.outputs import own_output
 from imaganation.prompts.members import shares_by_prompt
+from imaganation.prompts.reference import shipped
 from imaganation.prompts.units import ungrouped
 from imaganation.stats.analysis import tables_of
 from imaganation.stats.counts import MAX_IMAGES
@@ -87,6 +88,7 @@ def compare_table(
     `report` is a folder in which to write all that a prompt audit does.
     """
     choices, chosen = Choices.of(**reading), one_or_more(reference_columns)
+    reference = shipped(reference)
     try:
         settings = StatsSettings(alpha=alpha, margin=margin, real_is_population=population)
         shares = ShareReading.model_validate(
@@ -139,7 +141,8 @@ def compare_table(
     if report:
         read = [*(table.values() if isinstance(table, Mapping) else [table]), reference]
         inputs = [Path(one) for one in read if isinstance(one, str | PathLike)]
-        found.report = _write_report(found, {attribute: question}, Path(report), inputs)
+        against = reference_name(reference is BLS_TABLE, reference is not None, real is not None)
+        found.report = _write_report(found, {attribute: question}, Path(report), inputs, against)
     return found
 
 
@@ -231,7 +234,7 @@ def _refuse_stray_seeds(rows: TextTable, samples: pd.DataFrame) -> None:
 
 
 def _write_report(
-    found: Findings, questions: dict[str, Question], out: Path, inputs: list[Path]
+    found: Findings, questions: dict[str, Question], out: Path, inputs: list[Path], against: str
 ) -> Path:
     from imaganation.config.report import ReportSettings
     from imaganation.report import ReportInputs, write_report
@@ -241,7 +244,9 @@ def _write_report(
         write_analysis(draft, found.tables, drawn=False)
         write_csv(draft / "labels.csv", found.labels)
         write_report(
-            ReportInputs(draft, [], questions, is_audit=True), ReportSettings(title=TITLE), draft
+            ReportInputs(draft, [], questions, is_audit=True, reference=against),
+            ReportSettings(title=TITLE),
+            draft,
         )
     return out / "report.html"
 

@@ -12,6 +12,7 @@ from imaganation.engine.plan import Plan
 from imaganation.errors import InputError
 from imaganation.files import digest, owner_only, write_text
 from imaganation.labels.metadata import metadata_in
+from imaganation.prompts.reference import shipped
 from imaganation.report.comparisons import changes_chart
 from imaganation.report.figures import THEME
 from imaganation.report.prompts import problems, reference_chart
@@ -108,7 +109,7 @@ def audit_prompts(
     config = prompts_config(
         named,
         run.asked(attribute, answers, wording, labels, reading, backbone, classifier),
-        reference=run.file("reference", reference),
+        reference=run.file("reference", shipped(reference)),
         table=run.file("prompts", prompts),
         controls=[(answer, one) for answer, own in known for one in one_or_more(own)],
         configfile=run.file("config", configfile),
