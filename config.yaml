@@ -13,7 +13,7 @@ gans:
     resolution: 32
     width: 16
     batch: 16
-    images_shown: 14000
+    images_shown: 11000
     learning_rate: 0.001
     average: 0.99
     flips: true
@@ -21,10 +21,10 @@ gans:
 # A made-up generator whose truth is known: it draws long hair a fifth as often as the university
 # has it, and darker skin just as often.
 drawn:
-  made-up: { long_hair: 0.04, seeds: 5 }
+  made-up: { long_hair: 0.04, seeds: 5, count: 150 }
 
 samples:
-  count: 300
+  count: 200
   snapshot_count: 50
 
 questions:
@@ -67,7 +67,7 @@ translation:
   patch_layers: 2
   batch: 2
   learning_rate: 0.002
-  images_shown: 800
+  images_shown: 500
 
 # A made-up filter whose effect is known. For a real one, give `before` and `after` folders.
 lens:
