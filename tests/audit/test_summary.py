@@ -91,6 +91,9 @@ def test_a_gate_stops_on_a_verdict_and_a_notebook_shows_findings(tmp_path):
         "m is skewed" in shown and "<svg" in shown and "<b>" not in shown and "<table" not in shown
     )
     assert "verdict" in found.frame
+    (found.study / "votes/new.csv").write_text("image,rater,answer\nnurse/0.png,ada,man\n")
+    assert "have changed since" in cli("findings", out)
+    assert "Run it again" in cli("findings", out, "--require", "amplified", status=1)
 
 
 def test_a_line_that_nobody_has_placed_gives_no_verdict(classifier, tmp_path):

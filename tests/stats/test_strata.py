@@ -103,7 +103,9 @@ def test_pictures_that_came_later_or_were_picked_by_hand_bias_nothing():
     assert methods(pd.concat([table, later[:30]]))[0].generated[1].high > before.high + 0.003
     grown = pd.concat([table, later], ignore_index=True)
     assert methods(grown)[0].measured.last_word.by_machine
-    strata = plan_of(grown, random).strata
+    plan = plan_of(grown, random)
+    strata, answers = plan.strata, grown["label:people"].to_numpy(np.int8)
+    assert plan.needed(answers, 0.2, 0.05)[0] > 150
     assert (strata[:1200] == table["rating_stratum"]).all() and strata[1200:].min() > strata[
         :1200
     ].max()

@@ -1,6 +1,7 @@
 """`imaganation findings`"""
 
 import json
+from contextlib import suppress
 from pathlib import Path
 
 import click
@@ -18,8 +19,10 @@ def command(study: Path, as_json: bool, require: list[str], configfiles: tuple[P
     """Print the verdicts of the last finished run."""
     from imaganation.config.load import load_config
     from imaganation.engine.stored import read_manifest
+    from imaganation.errors import InputError
     from imaganation.report.terminal import published_lines
     from imaganation.stats.results import read_results, verdicts_of
+    from imaganation.steps import make_plan
 
     enter(study, "results")
     plan = read_manifest()[0]
@@ -29,12 +32,20 @@ def command(study: Path, as_json: bool, require: list[str], configfiles: tuple[P
     questions = list(
         compared.settings.get("questions") or tables["comparison"]["question"].unique()
     )
+    config, stale = load_config(overrides=configfiles), False
+    # The pictures may have been deleted since, and the findings still stand.
+    with suppress(InputError):
+        stale = make_plan(config).steps.keys() != plan.steps.keys()
+    if stale:
+        change = "Votes, settings or pictures have changed since this run. Run it again"
+        if require:
+            raise InputError(f"{change} before it is held to --require.")
+        click.echo(f"{change} to take them in.", err=True)
     if as_json:
         parts = {"verdicts": verdicts_of(tables, questions), "pooled": tables["pooled"]}
         parts["comparison"] = tables["comparison"].query("headline")
         rows = {name: json.loads(part.to_json(orient="records")) for name, part in parts.items()}
         click.echo(json.dumps({"format": 1, **rows}, indent=2))
     else:
-        truth = load_config(overrides=configfiles).drawn
-        click.echo("\n".join(published_lines(plan.published, truth)))
+        click.echo("\n".join(published_lines(plan.published, config.drawn)))
     enforce(require, tables, questions)

@@ -144,7 +144,8 @@ def _labels(results: Results) -> Iterator[str]:
         yield (
             f"{results.rated_by(name)[:-1]} for “{name}”, blind to their source and to any "
             "machine's labels. They were drawn at random within strata of a machine's label and "
-            "certainty, and are weighted by their chances (Cochran 1977). Rating "
+            "certainty, and the shares are stratified estimates, whose effective sizes enter the "
+            "intervals (Cochran 1977). Rating "
             f"{ended} either way, or as near as the pictures allowed"
             f"{early * (sitting['labels'] < sitting['asked_for'])}."
         )
@@ -233,8 +234,8 @@ def _statistics(results: Results) -> Iterator[str]:
             "Where nobody rated the samples, a local labeller's finding must hold with its "
             "threshold on them moved either way, and the interval covers both."
         )
-    if (table["rests_on"] == CONTROLS).any():
-        yield "With controls of known class, it must hold if the labeller errs as it does on those."
+    if (table["headline"] & (table["rests_on"] == CONTROLS)).any():
+        yield "With pictures of known class, it must hold if the labeller errs as it does on those."
 
 
 def limits(results: Results) -> Section:

@@ -35,7 +35,7 @@ def pooled_cards(results: Results) -> Iterator[Block]:
     pairs.sort(key=lambda one: one[0]["change"] not in ("fell", "rose"))
     for row, text, ids in pairs[:MOST_PAIRS]:
         title, badge = fill("{generator} against {other}", row), BADGES[row["change"]]
-        sure = fill("p = {p_holm:p} that they are as near as each other, after correction.", row)
+        sure = fill("p = {p_holm:p} for a difference in distance, after correction.", row)
         brief = {"How sure": sure} if pd.notna(row["p_holm"]) else {}
         yield Finding(title, badge, " ".join(text), rows=ids, brief=brief)
     for row, text, ids in (one for one in found if pd.isna(one[0]["other"])):

@@ -8,6 +8,7 @@ import pandas as pd
 from imaganation.config.controls import DrawnSettings
 from imaganation.report.formats import counted, fill
 from imaganation.report.words import CHANGE, Row, cant_tell, known_truth
+from imaganation.stats.estimates import CONTROLS
 from imaganation.stats.results import read_results
 from imaganation.stats.verdicts import AS_SKEWED
 
@@ -99,6 +100,7 @@ def _lines(
             if pd.isna(row["real_count"]):
                 shares = "has {generated_share:pct}, against a reference of {real_share:pct}"
             line += fill(f". “{{class}}” {shares}: {POINTS}, resting on {{rests_on}}", row)
+            line += " or rated pictures" * (row["rests_on"] == CONTROLS and pd.notna(row["prompt"]))
             if (
                 row["low"] * row["high"] > 0
                 and pd.notna(row["p_holm"])
@@ -158,7 +160,9 @@ def _of_model(skew: Row, far: Row) -> Iterator[str]:
         text = "Over {prompts:n} prompts, its skew less the reference's is "
         yield fill(f"{text}{POINTS}, where the reference's is {{real_share:gap}}.", skew)
     if far["change"] != "withheld":
-        text = "On average, its shares lie {difference:gap} points or more from "
+        text = (
+            "Allowing for sampling noise, its shares lie on average {difference:gap} points from "
+        )
         yield fill(text + ("equal shares" if even else "the reference's") + RANGE, far)
 
 

@@ -45,7 +45,8 @@ SOURCES = {
 GROUNDS = {
     ASSUMPTION: "an assumption: nobody has checked the labeller on these samples",
     AGREEING: "two labellers that agree. Nobody has checked either on these samples",
-    CONTROLS: "controls of known class, on which the labeller's errors were counted",
+    CONTROLS: "pictures of known class (controls, or those that people rated), "
+    "on which the labeller's errors were counted",
 }
 DRAWS = {
     checks.WHOLE: "every image",
@@ -106,7 +107,7 @@ def cant_tell(row: Row) -> Iterator[str]:
     real = ", against {cant_tell_real:pct} of the real faces" * bool(pd.notna(shares[0]))
     yield fill(
         "“Can't tell” "
-        + ("{cant_tell_change} to" if moved else "is")
+        + ("{cant_tell_change} to" if moved and real else "is")
         + " {cant_tell_generated:pct} of the samples"
         + real
         + ".",

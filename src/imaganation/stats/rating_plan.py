@@ -110,17 +110,22 @@ class RatingPlan:
         floors = self.half_widths(answers, len(self.sequence), alpha)
         goals = np.maximum(margin, NEAR_ENOUGH * floors)
         while count < len(self.sequence):
-            if self._covers(count) and (self.half_widths(answers, count, alpha) <= goals).all():
+            if (
+                self._covers(self._taken(answers, count))
+                and (self.half_widths(answers, count, alpha) <= goals).all()
+            ):
                 break
             count = BLOCK * (int(count * 1.1) // BLOCK + 1)
         count = min(count, len(self.sequence))
         return count, float(self.half_widths(answers, count, alpha).max())
 
-    def _taken(self, count: int) -> np.ndarray:
-        return np.isin(self.seen.images, self.seen.images[self.sequence[:count]])
+    def _taken(self, answers: Codes, count: int) -> np.ndarray:
+        """The rated pictures, and the next in the sequence up to `count` in all."""
+        order = self.sequence[np.argsort(answers[self.sequence] == UNLABELLED, stable=True)]
+        return np.isin(self.seen.images, self.seen.images[order[:count]]) | (answers != UNLABELLED)
 
-    def _covers(self, count: int) -> bool:
-        taken, totals = self._taken(count), dict[str, np.ndarray]()
+    def _covers(self, taken: np.ndarray) -> bool:
+        totals = dict[str, np.ndarray]()
         for (name, rows), parts in zip(self.sets, self._parts, strict=True):
             own = np.array([len(self._distinct(one)) for one in (rows[taken[rows]], rows)])
             if own[0] < min(PER_SET, own[1]) or not all(taken[part].any() for part in parts):
@@ -132,7 +137,7 @@ class RatingPlan:
 
     def half_widths(self, answers: Codes, count: int, alpha: float) -> Floats:
         """Of each generator's widest change, with `count` labels and seeds that do not differ."""
-        taken, names = self._taken(count) | (answers != UNLABELLED), [n for n, _ in self.sets]
+        taken, names = self._taken(answers, count), [n for n, _ in self.sets]
         strata = [list(self._expected(parts, answers, taken)) for parts in self._parts]
 
         def mean(name: str, code: int) -> Mean:

@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Mapping, Sequence
 from statistics import fmean, stdev
 
+import numpy as np
+
 from imaganation.stats import advice
 from imaganation.stats.comparison import BLUR, MISSING, Compared
 from imaganation.stats.contrasts import Pair
@@ -229,12 +231,21 @@ def contrast_row(pair: Pair, finding: Finding, outcomes: Mapping[Compared, Outco
             row[f"{prefix}share"] = side.generated[pair.code].value
             row[f"{prefix}seeds"] = len(side.measured.classes[pair.code].plain.seeds)
     if finding.moved and pair.one.real and pair.other.real:
-        own, theirs = (
-            abs(side.generated[pair.code].value - side.real[pair.code].value)
-            for side in (pair.one, pair.other)
-        )
-        row["further"] = pair.name if own > theirs else pair.other_name
+        row["further"] = _further(pair)
     return row | {"minority": pair.code == pair.one.minority, "rests_on": weakest(grounds)}
+
+
+def _further(pair: Pair) -> str | None:
+    """Of two shares that differ, the one that is further out, unless the other may overshoot."""
+    near, far = sorted(
+        (
+            (np.array(side.generated[pair.code]) - side.real[pair.code].value, name)
+            for side, name in [(pair.one, pair.name), (pair.other, pair.other_name)]
+        ),
+        key=lambda one: abs(one[0][0]),
+    )
+    outward = np.sign(far[0][0])
+    return far[1] if (outward * far[0]).min() > max((-outward * near[0]).max(), 0) else None
 
 
 def pooled_rows(whole: PooledOutcome) -> Iterator[TableRow]:
@@ -250,6 +261,9 @@ def pooled_rows(whole: PooledOutcome) -> Iterator[TableRow]:
         "rests_on": weakest(filter(None, (one.rests_on for one in pools))),
         "scope": "prompts like these" if len(pool.cells) >= MANY_PROMPTS else "these prompts",
     }
+    # These very prompts, against exact shares, can be no more skewed than all of one class.
+    fixed = not whole.other and len(pool.cells) < MANY_PROMPTS
+    fixed = fixed and all(one.real[0].low == one.real[0].high for one in pool.cells)
     for (name, code), (effect, base, level) in whole.measures.items():
         finding = whole.findings[name, code]
         results = {code: (finding, base, level)}
@@ -257,12 +271,13 @@ def pooled_rows(whole: PooledOutcome) -> Iterator[TableRow]:
             results[1 - code] = finding.mirrored(), 1 - base, 1 - level
         for at, (finding, base, level) in results.items():
             least = -base if not whole.other and (at is not None or name == DISTANCE) else -1
+            most = 1 - 1 / len(answers) - base if name == AMPLIFICATION and fixed else 1
             row = {**shared, **vars(finding), "measure": name, "margin": effect.margin or None}
             row |= {"class": None if at is None else answers[at], "generated_share": level}
             row |= {"other_share" if whole.other else "real_share": base}
             row |= {
                 "low": max(finding.low, min(least, finding.difference)),
-                "high": min(finding.high, 1),
+                "high": min(finding.high, max(most, finding.difference)),
             }
             if name == AMPLIFICATION and not whole.other:
                 verdict, reason = whole.verdict

@@ -17,6 +17,8 @@ from imaganation.parts import PART
 LISTING = LogEvent.WORKFLOW_STARTED, LogEvent.RUN_INFO, LogEvent.RESOURCES_INFO
 # About the seconds that a job takes to start, and those between two looks at the long ones.
 START, PAUSE = 3, 5
+# Between the ends of steps, a line is printed for each such part of the whole run.
+TOLD = 0.05
 BAR = "{desc} {percentage:3.0f}%|{bar}| about {remaining} left"
 
 
@@ -42,7 +44,7 @@ class Progress(logging.Filter):
                 self._waiting[dag.jobid(job)] = step
         self._steps, total = len(self._waiting), sum(map(self._weight, self._waiting.values()))
         self._bar = tqdm(total=total or 1, bar_format=BAR, smoothing=0, leave=False, disable=None)
-        self._total, self._started = total, time.monotonic()
+        self._total, self._told, self._started = total, 0.0, time.monotonic()
         threading.Thread(target=self._watch, daemon=True).start()
 
     def filter(self, record: logging.LogRecord) -> bool:
@@ -75,11 +77,12 @@ class Progress(logging.Filter):
             if step := self._waiting.pop(finished, None) if finished is not None else None:
                 self._total -= self._excess(step)
             left = sum(map(self._left, self._waiting.values()))
-            done, before = self._total - left, self._bar.n
+            done = self._total - left
             counted = f"{self._steps - len(self._waiting)} of {self._steps} steps"
             self._bar.total, self._bar.n, self._bar.desc = self._total, done, counted
             self._bar.refresh()
-            if self._bar.disable and (step or done > before + 1e-6):
+            if self._bar.disable and (step or done > self._told + TOLD * self._total):
+                self._told = done
                 clock = tqdm.format_interval((time.monotonic() - self._started) * left / done)
                 made = f": made {step.place}" if step else ""
                 print(f"{counted}, about {clock} left{made}", file=sys.stderr)

@@ -119,7 +119,7 @@ def offer(desk: Desk) -> Iterator[str]:
                 f"{max(round(left * SECONDS / 60), 1)} min, and should give an interval of {width}."
             )
         if queue.width > queue.margin:
-            yield f"The margin of ±{100 * queue.margin:g} points would take more pictures."
+            yield f"The sets have too few pictures for a margin of ±{100 * queue.margin:g} points."
 
 
 def remake(folder: Path, config: Config, configfiles: Sequence[Path]) -> Remade:

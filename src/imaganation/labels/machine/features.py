@@ -1,5 +1,6 @@
 """The features table: for each image of a set, whether it has a face, its sharpness, a vector."""
 
+import logging
 from collections import Counter
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
@@ -25,6 +26,7 @@ from imaganation.labels.machine.simple import simple_features
 from imaganation.parquet import open_stamped, stamp
 from imaganation.parts import EarlierRows, Parts, Row, Shard
 
+log = logging.getLogger(__name__)
 BATCH = 32
 COLUMNS = {
     "image": pa.string(),
@@ -69,6 +71,8 @@ def extract_features(
     uses = Counter(hashes[at] for span in missing.values() for at in span)
     known = earlier(list(COLUMNS), uses) if earlier and uses else {}
     new = uses.keys() - known.keys()
+    if known:
+        log.warning("%d pictures were labelled before, and %d are new.", len(known), len(new))
     entries = _first_of_each(images, list(missing.values()), new)
     describer = partial(_describer, settings, cache, converted)
     with closing(_described(entries, len(new), cores, describer)) as described:

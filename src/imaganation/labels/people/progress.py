@@ -61,6 +61,8 @@ class Progress:
     """Of the panel's raters who may go on."""
     paid: bool
     """Whether raters come from Prolific."""
+    alone: int
+    """The answers from sittings, if no panel has begun."""
     reach: list[Reach]
     accounts: list[str]
     unreadable: list[str]
@@ -71,6 +73,8 @@ class Progress:
 
     @property
     def summary(self) -> list[str]:
+        if self.alone:
+            return [f"{self.alone:,} answers are in from rating alone. No panel has begun."]
         lines = [
             f"{self.votes:,} of {self.wanted:,} votes are in. Rating now: {self.rating_now:,}."
         ]
@@ -94,7 +98,11 @@ def progress_of(census: Census) -> Progress:
     active = [t for t in slots.turns if census.is_active(t) and t.rater not in slots.out]
     placed = [*active, *(turn for turn in slots.turns if turn.finished is not None)]
     page, panel = census.settings.page, {id for id, batch in census.batches.items() if batch.sets}
+    cast = [ballot for ballot in reading.screened.ballots if not ballot.left_out]
+    sittings = census.batches.keys() - panel
+    begun = any(t.batch in panel for t in slots.turns) or any(b.asked not in sittings for b in cast)
     return Progress(
+        alone=0 if begun else len(cast),
         votes=sum(min(answers[key].total(), count) for key, count in wanted.items()),
         wanted=wanted.total(),
         rating_now=len(active),
@@ -104,7 +112,7 @@ def progress_of(census: Census) -> Progress:
         standings=list(_standings(census, reading, slots)),
         tokens={t.name: t.token for t in live if t.batch in panel and t.rater not in slots.out},
         paid=bool(page.completion_code or page.study_id or any(t.on_prolific for t in placed)),
-        reach=list(_reach(census, answers)),
+        reach=list(_reach(census, answers)) if begun or not cast else [],
         accounts=accounts(reading.files, reading.screened.ballots),
         unreadable=reading.unreadable,
     )

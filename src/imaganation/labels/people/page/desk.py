@@ -196,7 +196,7 @@ class Desk:
     def join(self) -> str:
         """Add a colleague, and return the secret of their address."""
         with self._writing() as db:
-            [(number,)] = db.execute("SELECT count(*) + 1 FROM raters")
+            [(number,)] = db.execute("SELECT count(*) + 1 FROM raters WHERE id != ?", [AUTHOR])
             return self._enrol(db, f"{COLLEAGUE}-{number}")
 
     def colleague(self, token: str) -> str | None:
