@@ -101,7 +101,7 @@ def test_mistakes_are_named(given, tmp_path):
     for folder, options, cause in [
         (model, {"attribute": "race", "answers": "a,b"}, "does not answer questions about race"),
         (model, {"attribute": "look", "answers": "black,white"}, "about race"),
-        (model, {"attribute": "gender"}, "Give --answers"),
+        (model, {"attribute": "glasses"}, "Give --answers"),
         (model, ASKED | own | {"reference": too_many}, "add up"),
         (model, ASKED | own | {"reference": unnamed}, "line 2: the prompt is empty"),
         (tmp_path / "flat", ASKED | {"backbone": "simple"}, "a subfolder for each prompt"),

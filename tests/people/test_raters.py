@@ -56,7 +56,7 @@ def test_one_slip_is_made_up_for_and_two_lose_the_place(rating, cli):
     ] == [
         ["valid", "1.5", "2", "xGood", "approve"],
         ["valid", "1.5", "3", "xOneSlip", "approve"],
-        ["failed gold", "1.5", "2", "xTwoSlips", "review"],
+        ["failed gold", "1.5", "0", "xTwoSlips", "review"],
         ["abandoned", "0.0", "0", "xGone", ""],
     ]
     assert cli("raters", "--approve").output == "Good\nOneSlip\n"

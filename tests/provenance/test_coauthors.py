@@ -67,7 +67,7 @@ def test_run_publish_clone_revise_merge_diff_and_trace(tmp_path):
         publish(second, "Collect votes, and correct a label")
         assert "dvc.lock" in second.run("git", "pull", "--no-rebase", status=1)
         second.run("imaganation", "merge")
-        assert "rule train:" not in publish(second, "Merge")
+        assert "made gans/" not in publish(second, "Merge")
         second.run("git", "push")
 
         first.run("git", "pull", "--no-rebase")

@@ -80,7 +80,8 @@ def test_a_clone_is_up_to_date_changes_cheaply_and_goes_back(origin, tmp_path):
     }
     cast_votes(study.folder, ["ada", "ben", "cy"])
     output = study.run("dvc", "repro")
-    assert "rule compare:" in output and "rule train:" not in output and "rule crawl:" not in output
+    assert "made stats/comparison" in output and "rule compare:" not in output
+    assert "made gans/" not in output and "made crawls/" not in output
     assert pd.read_csv(study / "results/labels.csv")["hair.people"].count() == 4
     params = json.loads(study.run("dvc", "params", "diff", "--json"))["config.yaml"]
     assert {name: (p["old"], p["new"]) for name, p in params.items()} == {

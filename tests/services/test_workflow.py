@@ -34,7 +34,7 @@ def test_services_votes_and_external_sets_reach_the_report(finished, start, tmp_
         for image in batch.order(0)
     ]
     write_rows(study / "votes/mine.csv", [["image", "rater", "answer"], *rows])
-    assert "rule train" not in study.run("imaganation", "run")
+    assert "made gans/" not in study.run("imaganation", "run")
 
     assert len(azure.billed) == len(rekognition.billed) == 5 * 6
     labels = pd.read_csv(study / "results/labels.csv")

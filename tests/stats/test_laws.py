@@ -213,7 +213,7 @@ def test_nothing_is_preserved_unless_every_class_held_and_what_moved_is_said(see
             assert any(
                 line.startswith(f"{model}, {prompt},") and f"“{name}”" in line for line in lines
             )
-    for model, line in zip(["faithful", "other"], lines[-3:], strict=False):
+    for model, line in zip(["faithful", "other"], lines[:2], strict=False):
         shifts = found.tables["pooled"].query(
             "generator == @model and measure == 'shift' and other.isna()"
         )

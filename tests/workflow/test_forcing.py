@@ -43,7 +43,11 @@ def test_forcing_everything_trains_afresh_and_keeps_the_crawls(study):
     study.run("imaganation", "run", "--force", (model / "weights.pt").relative_to(study.folder))
     assert (model / "checkpoint.pt").exists()
     output = study.run(
-        "imaganation", "run", "--forceall", (model / "weights.pt").relative_to(study.folder)
+        "imaganation",
+        "run",
+        "--show-jobs",
+        "--forceall",
+        (model / "weights.pt").relative_to(study.folder),
     )
     assert "rule train:" in output and "resum" not in output.lower().replace("a retry resumes", "")
     assert hashes_in(study.folder, "results/crawls") == crawls

@@ -4,6 +4,7 @@ import copy
 import json
 import re
 from fnmatch import fnmatchcase
+from pathlib import Path
 
 import pytest
 import yaml
@@ -15,6 +16,7 @@ from imaganation.config.sites import Site
 from imaganation.engine import planner
 from imaganation.engine.declare import DECLARED
 from imaganation.engine.plan import Plan
+from imaganation.labels.people.folder import SITTING
 from imaganation.steps import make_plan
 from tests.workflow.reruns import ROWS, STUDY
 from tests.workflow.rules import RULES
@@ -77,7 +79,7 @@ def test_every_key_has_a_row():
     assert [key for key, p in patterns.items() if not any(re.fullmatch(p, r) for r in rows)] == []
 
 
-def test_each_step_has_one_rule_which_names_the_rules_that_make_its_inputs(plan):
+def test_each_step_has_one_rule_which_names_the_rules_that_make_its_inputs(plan, monkeypatch):
     audit = {"gans": {}, "images.sites": None, "translation": None, "experiments": None}
     remedies = {
         "experiments.remedies.reference_folder": "faces",
@@ -98,6 +100,7 @@ def test_each_step_has_one_rule_which_names_the_rules_that_make_its_inputs(plan)
     makers = {rule: set() for rule in DECLARED}
     classified = prompts | {"labeller.features.classifier": True}
     pictured = prompts | {"prompts.reference": "faces", "labeller.labels": "other.csv"}
+    monkeypatch.setattr("imaganation.steps.stats.vote_files", lambda _: [Path(f"1{SITTING}")])
     for steps in map(plan, [own, audit | own, {}, remedies, swept, prompts, classified, pictured]):
         for step in steps.values():
             makers[step.rule] |= {Plan(steps).maker(path).rule for path in step.needs()}

@@ -152,11 +152,7 @@ def _labels(results: Results) -> Iterator[str]:
     cast = results.people.get("sources", {}).get(PEOPLE, {}).get("raters", 0)
     if cast <= max((one["authors"] + one["colleagues"] for one in sittings.values()), default=-1):
         sources.discard(PEOPLE)
-    if (
-        design
-        and cast + len(sources & {SIMULATED})
-        and (panels := sorted(sources & {PEOPLE, SIMULATED}))
-    ):
+    if design and (panels := sorted(sources & {PEOPLE, SIMULATED})):
         method = results.setting("people.merge.method")
         yield (
             f"The design asked {listed(panels)} to label {design['real_images']:,} real images "

@@ -152,7 +152,7 @@ def pictures(results: Results) -> Section:
     }
     text = "Of {images:n} pictures, {nobody:n} show no person and {several:n} show several. "
     text += "Those count as “can't tell”."
-    if not results.machines_ran:
+    if not (results.machines_ran or table[["nobody", "several"]].any(axis=None)):
         text = "The labels were given, and nothing checked how many people each picture shows."
         apart = {name: cell for name, cell in apart.items() if table[cell[1:-3]].any()}
     blocks: list[Block] = [
