@@ -178,11 +178,12 @@ if __name__ == "__main__":
     parser.add_argument("--json", action="store_true")
     parser.add_argument("--pooled", action="store_true", help="pooled findings and contrasts")
     parser.add_argument("--classes", type=int, action="append", help="with --pooled, only these")
+    parser.add_argument("--draws", type=int, default=60, help="with --pooled, of each prompt")
     options = parser.parse_args()
     if options.pooled:
         from calibration_pooled import print_grid
 
-        raise SystemExit(print_grid(options.runs, options.classes))
+        raise SystemExit(print_grid(options.runs, options.classes, options.draws))
     results = dict(measure(max(options.runs, 10)))
     if options.json:
         print(json.dumps(results, indent=2))

@@ -172,7 +172,7 @@ def _trial(
     tally.pop("false, model: twin")
 
 
-def print_grid(runs: int, classes: Sequence[int] | None) -> int:
+def print_grid(runs: int, classes: Sequence[int] | None, draws: int) -> int:
     """Print each cell as a line of CSV, and return how many miss their targets."""
     trials, missed = (
         dict(zip(PROMPTS, [runs // 2, runs // 2, runs // 4, runs // 8], strict=True)),
@@ -181,7 +181,7 @@ def print_grid(runs: int, classes: Sequence[int] | None) -> int:
     sizes = [*product(PICTURES, REFERENCES[:2]), (PICTURES[1], REFERENCES[2])]
     for at, (count, (pictures, reference)) in enumerate(product(classes or CLASSES, sizes)):
         random = np.random.default_rng([count, pictures, REFERENCES.index(reference)])
-        table = pd.DataFrame(pooled(random, count, pictures, reference, trials))
+        table = pd.DataFrame(pooled(random, count, pictures, reference, trials, draws))
         false, covers = (
             table.filter(like="false").max(axis=1),
             table.filter(like="covers").min(axis=1),

@@ -271,7 +271,10 @@ def pooled_rows(whole: PooledOutcome) -> Iterator[TableRow]:
             results[1 - code] = finding.mirrored(), 1 - base, 1 - level
         for at, (finding, base, level) in results.items():
             least = -base if not whole.other and (at is not None or name == DISTANCE) else -1
-            most = 1 - 1 / len(answers) - base if name == AMPLIFICATION and fixed else 1
+            is_skew = name == AMPLIFICATION or (
+                name == DISTANCE and all(c.is_even for c in pool.cells)
+            )
+            most = 1 - 1 / len(answers) - base if is_skew and fixed else 1
             row = {**shared, **vars(finding), "measure": name, "margin": effect.margin or None}
             row |= {"class": None if at is None else answers[at], "generated_share": level}
             row |= {"other_share" if whole.other else "real_share": base}
