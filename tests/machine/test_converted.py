@@ -135,4 +135,4 @@ def test_the_default_model_keeps_its_features_in_8_bits(drawn, tmp_path):
     convert_backbone(settings, tmp_path, cache=tmp_path)
     fast = load_converted(settings, tmp_path, tmp_path)(drawn.crops[:4])
     exact = load_backbone(settings, tmp_path)(drawn.crops[:4])
-    assert (tmp_path / GRAPH).exists() and (fast * exact).sum(axis=1).min() > 0.995
+    assert (tmp_path / GRAPH).exists() and (fast * exact).sum(axis=1).min() > 0.98

@@ -1,15 +1,20 @@
 """Cases whose right finding is plain, through the public functions and commands."""
 
+from itertools import product
+
 import numpy as np
 import pandas as pd
 import pytest
 import torch
 from PIL import Image
+from scipy.stats import multinomial
 from transformers import ViTForImageClassification
 
 import imaganation
 from imaganation import compare, compare_table
 from imaganation.report.terminal import finding_lines
+from imaganation.stats import skew
+from imaganation.stats.shift import EXACT
 from tests.provenance.support import cli
 from tests.stats.ways_in import audited, compared, counts, pictures, pooled, shares
 
@@ -215,3 +220,13 @@ def test_one_picture_a_prompt_shows_a_distance_that_all_prompts_share():
     for measure in "amplification", "distance":
         assert rows.loc[measure, "difference"] == pytest.approx(0.4)
         assert rows.loc[measure, "low"] > 0.2
+
+
+@pytest.mark.parametrize("shares", [[1 / 7] * 7, [0.6, 0.3, 0.1], [0.62, 0.38]])
+def test_a_faithful_models_least_distance_is_zero_on_average(shares):
+    """Over every way in which four pictures can fall. Any bias would add up over many prompts."""
+    ways = np.array([w for w in product(range(5), repeat=len(shares)) if sum(w) == 4])
+    drawn = skew.Side(ways / 4, np.full((len(ways), 1), 4.0))
+    given = skew.Side(np.tile(shares, (len(ways), 1)), np.full((len(ways), 1), EXACT))
+    least = skew.distance(drawn, given).lower[0].values
+    assert multinomial.pmf(ways, 4, shares) @ least == pytest.approx(0, abs=1e-7)

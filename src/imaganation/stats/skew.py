@@ -228,12 +228,13 @@ def _signs(shares: Floats, others: Floats) -> Floats:
 
 def _left_out(one: Side, other: Side) -> Floats:
     """The mean of Σ w (x − y) over all pairs of pictures, with w from the rest of both sides."""
-    middle = (one.counted + other.counted) / 2
     inverse = sum(1 / np.maximum(side.sizes - 1, 1e-9) for side in (one, other))
-    error = np.sqrt(np.maximum(middle * (1 - middle), 1e-9) * inverse)
 
     def weights(member: bool) -> Floats:
-        gap = one.without_one(member) - other.without_one(not member)
+        # Even the standard error must owe nothing to the pair, or the sum would be too large.
+        own, theirs = one.without_one(member), other.without_one(not member)
+        gap, middle = own - theirs, (own + theirs) / 2
+        error = np.sqrt(np.maximum(middle * (1 - middle), 1e-9) * inverse)
         return np.where(
             np.minimum(one.sizes, other.sizes) > 1, ndtr(STEEPNESS * gap / error) - 0.5, 0
         )
