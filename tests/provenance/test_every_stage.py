@@ -49,7 +49,8 @@ def here(whole, tmp_path, monkeypatch):
 
 def test_the_bundle_names_nobody_and_gives_every_statistic_again(here, tmp_path):
     steps = read_manifest()[0].steps.values()
-    statistics = {s.rule for s in steps if s.place.startswith("stats/")} - {"members", "quality"}
+    statistics = {s.rule for s in steps if s.place.startswith("stats/")}
+    statistics -= {"members", "quality", "compare_pairs"}
     assert {s.rule for s in steps if has(s, Trait.TABLES)} == statistics | {"merge"}
     assert "Left out" not in cli("bundle", "--out", tmp_path / "bundle")
     secrets = [*RATERS, *map(str.lower, RATERS), "Sitter", str(tmp_path.parent), b"\x89PNG"]
@@ -86,7 +87,7 @@ def test_a_lens_pair_is_forgotten_by_its_filtered_file(whole, here):
     id, lens = content_id(Path("photos/before/Sitter 3.png").read_bytes()), step("images/lens/glow")
     crops = [crop.data for crop in read_images(lens / "images.parquet") if crop.parent_id == id]
     assert len(crops) == 2 and "  origin: Sitter 3.png" in trace(id).sections["Sources"]
-    output = cli("forget", whole / "photos/after/Sitter 3.png")
+    output = cli("forget", whole / "photos/after/Sitter 3.png", status=1)
     assert f"Forgot {id}\n" in output and "Stale" not in output
     assert all(f"photos/{side}/Sitter 3.png: delete it" in output for side in ("before", "after"))
     assert holding(Path(), [*crops, "Sitter 3.png"]) == []

@@ -38,9 +38,10 @@ REPORTED = {
     "low": "difference_low",
     "high": "difference_high",
     **{name: name for name in ["p", "change", "reason", "source", "rests_on", "error_to_erase"]},
+    **{name: name for name in ["counted_by", "checked_by"]},
 }
 CONTRASTS = ["condition", "other", "of", "change", "reason", "source", "rests_on"]
-CONTRASTS += ["difference", "low", "high", "p", "p_holm"]
+CONTRASTS += ["difference", "low", "high", "p", "p_holm", "counted_by", "checked_by"]
 NO_ANSWER = Reason("a seed has no sample with a definite answer", RATE)
 WORST, EVERYONE = "worst group", "everyone"
 
