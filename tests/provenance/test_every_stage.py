@@ -52,7 +52,8 @@ def test_the_bundle_names_nobody_and_gives_every_statistic_again(here, tmp_path)
     statistics = {s.rule for s in steps if s.place.startswith("stats/")}
     statistics -= {"members", "quality", "compare_pairs"}
     assert {s.rule for s in steps if has(s, Trait.TABLES)} == statistics | {"merge"}
-    assert "Left out" not in cli("bundle", "--out", tmp_path / "bundle")
+    left_out = re.findall("Left out (.*?), ", cli("bundle", "--out", tmp_path / "bundle"))
+    assert [Path(path).name for path in left_out] == ["pairs.csv"] * 2
     secrets = [*RATERS, *map(str.lower, RATERS), "Sitter", str(tmp_path.parent), b"\x89PNG"]
     assert holding(tmp_path / "bundle", secrets) == []
     with chdir(tmp_path):
