@@ -8,7 +8,7 @@ import re
 import sqlite3
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -143,6 +143,16 @@ def read_ballots(path: Path, name: Path | None = None) -> list[Ballot]:
         )
         for row in rows
     ]
+
+
+@contextmanager
+def writing(path: Path, lock: AbstractContextManager[object]) -> Iterator[sqlite3.Connection]:
+    # Threads queue here; inside SQLite they would sleep and poll.
+    with lock:
+        # Not before, so that serving the page to nobody leaves a study up to date.
+        create(path)
+        with connect(path, write=True) as connection:
+            yield connection
 
 
 def turns(connection: sqlite3.Connection, token: str | None = None) -> list[Turn]:

@@ -4,8 +4,7 @@ import secrets
 import sqlite3
 import threading
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
@@ -145,7 +144,7 @@ class Desk:
             if answer not in choices(queue.question):
                 return
             self.commit(queue)
-            with self._writing() as db:
+            with database.writing(self._file, self._lock) as db:
                 self._enrol(db, rater)
                 now = time.time()
                 [(seat,)] = db.execute(
@@ -173,7 +172,7 @@ class Desk:
     def undo(self, rater: str) -> None:
         with self._lock:
             if row := self.last_answer(rater):
-                with self._writing() as db:
+                with database.writing(self._file, self._lock) as db:
                     query = "DELETE FROM items WHERE seat = ? AND position = ?"
                     db.execute(query, [row["seat"], row["position"]])
                 self._held[rater] = row["question"], row["image"], time.monotonic()
@@ -195,7 +194,7 @@ class Desk:
 
     def join(self) -> str:
         """Add a colleague, and return the secret of their address."""
-        with self._writing() as db:
+        with database.writing(self._file, self._lock) as db:
             [(number,)] = db.execute("SELECT count(*) + 1 FROM raters WHERE id != ?", [AUTHOR])
             return self._enrol(db, f"{COLLEAGUE}-{number}")
 
@@ -214,10 +213,3 @@ class Desk:
 
     def _decisions(self) -> Decisions:
         return Decisions(decision_files(self._votes))
-
-    @contextmanager
-    def _writing(self) -> Iterator[sqlite3.Connection]:
-        with self._lock:
-            database.create(self._file)
-            with database.connect(self._file, write=True) as connection:
-                yield connection

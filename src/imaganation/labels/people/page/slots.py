@@ -5,8 +5,7 @@ import secrets
 import sqlite3
 import threading
 import time
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -102,15 +101,6 @@ class RaterSlots:
         data, size = self._pictures[image]
         return blinded_png(decode(data), CARD_SIZE if image in self.census.cards else size)
 
-    @contextmanager
-    def _writing(self) -> Iterator[sqlite3.Connection]:
-        # Threads queue here; inside SQLite they would sleep and poll.
-        with self._lock:
-            # Not before, so that serving the page to nobody leaves a study up to date.
-            database.create(self._file)
-            with database.connect(self._file, write=True) as connection:
-                yield connection
-
     def _turns(self) -> list[Turn]:
         with self._lock:
             return self.census.live_turns()
@@ -130,7 +120,7 @@ class RaterSlots:
 
     def admit(self, rater: str, session: str | None, token: str | None = None) -> str | None:
         """Seat a newcomer and return their token; None if the id is taken or no slot is free."""
-        with self._writing() as db:
+        with database.writing(self._file, self._lock) as db:
             live = database.turns(db)
             if _latest(live, rater) or not (batch := self._free_batch(live, rater)):
                 return None
@@ -141,7 +131,7 @@ class RaterSlots:
             return token
 
     def another(self, seat: Seat) -> None:
-        with self._writing() as db:
+        with database.writing(self._file, self._lock) as db:
             live = database.turns(db)
             if seat.turn in live and (batch := self._free_batch(live, seat.turn.name)):
                 self._sit(db, seat.turn.name, batch)
@@ -165,7 +155,7 @@ class RaterSlots:
         return Seat(turn, name, self._questions[turn.batch], items, displaced, closed, failed)
 
     def answer(self, seat: Seat, item: Item, answer: str) -> None:
-        with self._writing() as db:
+        with database.writing(self._file, self._lock) as db:
             if self._keep(db, seat):
                 query = "UPDATE items SET answer = ? WHERE seat = ? AND position = ?"
                 db.execute(query, [answer, seat.id, item.position])
@@ -191,7 +181,7 @@ class RaterSlots:
             db.execute("INSERT INTO items VALUES (?, ?, ?, ?, 0, NULL)", row)
 
     def finish(self, seat: Seat) -> None:
-        with self._writing() as db:
+        with database.writing(self._file, self._lock) as db:
             if self._keep(db, seat):
                 db.execute(
                     """UPDATE seats SET finished = seen, (checks, correct) = (
