@@ -39,7 +39,7 @@ gpu-check: install
 		$(BIN)/python benchmarks/training.py --model $$model --seconds 40 --json || exit; done
 
 lint: install
-	$(BIN)/ruff check .
+	$(BIN)/ruff check --no-cache .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache

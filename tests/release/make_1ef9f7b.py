@@ -17,9 +17,9 @@ from contextlib import chdir
 from pathlib import Path
 
 import yaml
-from imaganation.labels.people.page.desk import Desk
 from imaganation.study.plan import make_plan
 
+from imaganation.labels.people.page.desk import Desk
 from imaganation.study import load_config
 
 sys.path.insert(0, "")
