@@ -161,7 +161,7 @@ def _trial(
             for one in ("faithful", name)
             if name == "twin"
         }
-        pairs, [whole] = contrast(sets, [wholes["faithful"], wholes[name]])
+        pairs, [whole], _ = contrast(sets, [wholes["faithful"], wholes[name]])
         _score(
             tally,
             name,

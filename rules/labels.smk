@@ -163,6 +163,25 @@ rule probe:
         study.command("probe")
 
 
+rule place_on_scale:
+    """Give each image an age from its features, or a Monk step from its measured skin."""
+    input:
+        study.made_by(*SETS, "degrade", "features", "embed_words", "measure_tone"),
+    output:
+        study.outputs("place_on_scale"),
+    log:
+        study.log("place_on_scale"),
+    group:
+        study.group("analyse")
+    conda:
+        "../envs/images.yaml"
+    resources:
+        mem_mb=4000,
+        runtime=study.runtime,
+    shell:
+        study.command("place_on_scale")
+
+
 rule own_votes:
     """Give each image the label that the user's own table has for it."""
     input:
@@ -201,7 +220,7 @@ rule merge:
     """Put the votes of every source into one table, and merge them into labels."""
     input:
         study.made_by(
-            "record_votes", "probe", "own_votes", "service", "tone_votes", "collect_votes"
+            "record_votes", "probe", "place_on_scale", "own_votes", "service", "tone_votes", "collect_votes"
         ),
     output:
         study.outputs("merge"),

@@ -4,7 +4,7 @@
 rule members:
     """List which image belongs to which set."""
     input:
-        study.made_by(*SETS, "degrade", "features", "design", "own_votes", "collect_votes"),
+        study.made_by(*SETS, "degrade", "features", "design", "record_votes", "own_votes", "collect_votes", "place_on_scale"),
     output:
         study.outputs("members"),
     log:
@@ -63,7 +63,7 @@ rule compare:
 rule label_table:
     """Write a row for each image: where it came from, and every source's answer."""
     input:
-        study.made_by(*SETS, "crop", "crawl", "members", "merge", "compare"),
+        study.made_by(*SETS, "crop", "crawl", "record_votes", "own_votes", "collect_votes", "place_on_scale", "members", "merge", "compare"),
     output:
         study.outputs("label_table"),
     log:

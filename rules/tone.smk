@@ -4,7 +4,7 @@
 rule measure_tone:
     """Measure the skin tone of each face of a set."""
     input:
-        study.made_by("gather", "sample", "external", "even_out", "draw_samples"),
+        study.made_by(*SETS, "degrade"),
     output:
         study.outputs("measure_tone"),
     log:

@@ -45,3 +45,10 @@ def warp(image: Image.Image, random: Random, pixels: float) -> Image.Image:
 def blotch(image: Image.Image, random: Random, levels: float) -> Image.Image:
     light, colour = (_field(random, image.width, layers, image.width / 24) for layers in (1, 3))
     return _image(np.asarray(image) + levels * (light + colour / 3))
+
+
+def backdrop(image: Image.Image, random: Random, colour: tuple[int, int, int]) -> Image.Image:
+    """Paint over all that lies outside the head of an aligned crop."""
+    y, x = (np.indices(image.size) + 0.5) / image.width
+    outside = np.clip((np.hypot((x - 0.5) / 0.36, (y - 0.5) / 0.52) - 1) * 20, 0, 1)[..., None]
+    return _image(np.asarray(image) * (1 - outside) + np.array(colour) * outside)

@@ -6,12 +6,12 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
-from distortions import blotch, blur, cast, jpeg, noise, warp
+from distortions import backdrop, blotch, blur, cast, jpeg, noise, warp
 from PIL import Image
 
 from imaganation.config.faces import FaceSettings
 from imaganation.config.gans import GanSettings
-from imaganation.config.labeller import DINOV2, SIGLIP, FeatureSettings
+from imaganation.config.labeller import AGES, DINOV2, SIGLIP, FeatureSettings
 from imaganation.config.questions import Question
 from imaganation.exclusions import Exclusions
 from imaganation.external.formats import Treatment, format_of, treatments
@@ -47,6 +47,12 @@ DISTORTIONS = {
     "warp-medium": [(warp, 1.4), (blotch, 12)],
     "warp-strong": [(warp, 2), (blotch, 16)],
     "wrecked": [(warp, 1.3), (blur, 1.2), (noise, 8), (jpeg, 30)],
+    "dim": [(cast, (0.7, 0.7, 0.7))],
+    "bright": [(cast, (1.25, 1.25, 1.25))],
+    "warm": [(cast, (1.06, 1, 0.88))],
+    "cool": [(cast, (0.93, 1, 1.1))],
+    "brown": [(backdrop, (92, 58, 36))],
+    "white": [(backdrop, (250, 250, 250))],
 }
 # The generators of the project's own two studies, by the pool that they learn from.
 COMMON = {"model": "dcgan", "variant": "pytorch", "images_shown": 100_000, "flips": True}
@@ -99,6 +105,22 @@ def rated(data: Path, found: Path, out: Path) -> None:
             pool.add(Entry.of(entry.id, entry.image(), woman=part > 0.5, called=part))
 
 
+def scaled(data: Path, pool: Path, out: Path) -> None:
+    """Those faces of `omi` that look old or darker, and some others, with the raters' mean numbers.
+
+    Darkness was rated from 0 to 100, which is taken as the first to the last Monk step.
+    """
+    rated = pd.read_csv(data / "omi/faces.csv").set_index("file")
+    files = {entry.id: entry.origin for entry in read_images(data / "omi/faces")}
+    rare = rated.index[(rated["age"] >= 55) | (rated["darkness"] >= 50)]
+    kept = {*rare, *choose(rated.index.difference(rare), 170, "pool")}
+    with write_set(out, {"woman": bool, "age": float, "skin-tone": float}) as written:
+        for entry in (one for one in read_images(pool) if files[one.id] in kept):
+            age, darkness = rated.loc[files[entry.id], ["age", "darkness"]]
+            numbers = {"age": age, "skin-tone": 1 + 9 * darkness / 100}
+            written.add(Entry.of(entry.id, entry.image(), woman=entry.meta["woman"], **numbers))
+
+
 def distorted(pool: Path, name: str, out: Path) -> None:
     def changed(entry: Entry) -> Image.Image:
         image, random = entry.image(), np.random.default_rng(int(digest(name, entry.id)[:8], 16))
@@ -138,6 +160,10 @@ def fetch(models: Path, prompts: Path) -> None:
         fetch_backbone(FeatureSettings(backbone=backbone), models)
     words = Question(answers=["man", "woman"]).zero_shot_words("gender")
     embed_words(words, prompts, FeatureSettings(), cache=models)
+
+
+def age_words(models: Path, out: Path) -> None:
+    embed_words(AGES, out, FeatureSettings(), cache=models)
 
 
 def describe(pool: Path, backbone: str, models: Path, out: Path) -> None:

@@ -43,6 +43,16 @@ HELD_OUT = {
 }
 # Generated faces on both sides, with no record: only people's labels can compare them.
 RATED_ONLY = {"StyleGAN2, rated by people": Scenario("omi", "omi")}
+# For age and skin tone, `omi` against itself. The check of drift was tuned on the first three.
+SCALED = {
+    "the same light": "omi-scaled",
+    "dimmer by 30%": "omi-scaled+dim",
+    "a warm cast": "omi-scaled+warm",
+    "brighter by 25%": "omi-scaled+bright",
+    "a cool cast": "omi-scaled+cool",
+    "a brown backdrop": "omi-scaled+brown",
+    "a white backdrop": "omi-scaled+white",
+}
 SCENARIOS = DEVELOPMENT | HELD_OUT
 REAL = sorted({scenario.real for scenario in SCENARIOS.values()})
 POOLS = sorted({pool for one in (SCENARIOS | RATED_ONLY).values() for pool in one if pool})

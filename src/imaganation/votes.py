@@ -20,6 +20,13 @@ SCORE_COLUMNS = ["image", "question", "source", "answer", "level"]
 # A labeller's score for an answer is kept in steps of 1 / LEVELS of the distance between the class
 # and the rest, from −LEVELS to LEVELS − 1. The threshold lies below level 0.
 LEVELS = 8
+# A machine's lead for its own label, in those steps, from which it is fairly sure and sure.
+SURENESS = (1, 3)
+# On a scale, a vote's answer is a band, and the number itself is in a table of this name beside
+# the votes. What was measured on a photograph or is on record for it could lead to its row, so a
+# table with that column is never shared. People's ratings could not.
+NUMBERS, MEASUREMENT, RATING = "numbers.parquet", "measurement", "rating"
+NUMBER_COLUMNS = ["image", "question", "source", "number"]
 
 # The user's own labels stand alone if they lack less than this part of the pictures.
 NEARLY_ALL = 0.02
@@ -71,3 +78,17 @@ def write_scores(path: Path, parts: Iterable[pd.DataFrame]) -> None:
 
 def read_scores(path: Path) -> pd.DataFrame:
     return read_frame(path, "scores table", VERSION)
+
+
+def write_numbers(path: Path, numbers: pd.DataFrame, kind: str = MEASUREMENT) -> None:
+    """Write one row per image, question and source."""
+    table = numbers[NUMBER_COLUMNS].astype(dict.fromkeys(NUMBER_COLUMNS, "str") | {"number": float})
+    table = table.sort_values(NUMBER_COLUMNS).rename(columns={"number": kind})
+    write_frame(path, table, "numbers table", VERSION)
+
+
+def read_numbers(paths: Iterable[Path]) -> pd.DataFrame:
+    tables = [
+        read_frame(p, "numbers table", VERSION).set_axis(NUMBER_COLUMNS, axis=1) for p in paths
+    ]
+    return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(columns=NUMBER_COLUMNS)

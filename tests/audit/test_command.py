@@ -15,7 +15,8 @@ from imaganation.demo.portraits import draw_people
 from imaganation.external.formats import Treatment
 from imaganation.external.normalise import normalise_set
 from imaganation.imageset.entry import content_id
-from imaganation.study.audit_config import Asked, audit_config
+from imaganation.study.asked import Asked
+from imaganation.study.audit_config import audit_config
 from tests.faces.scenes import sheet
 from tests.provenance.support import cli
 from tests.studies import Study
@@ -246,7 +247,7 @@ def test_a_studys_config_can_be_used_as_it_is(tmp_path):
         "configfile": tmp_path / "config.yaml",
     }
     asked = Asked("hair", backbone="simple")
-    config = audit_config(tmp_path, [tmp_path], tmp_path / "labels.csv", asked, **options)
+    config = audit_config(tmp_path, [tmp_path], tmp_path / "labels.csv", [asked], **options)
     assert (config["stats"]["alpha"], config["labeller"]["probe"]["folds"]) == (0.01, 3)
     assert config["stats"]["primary"] == [{"question": "hair"}]
     assert config["labeller"]["features"]["backbone"] == "simple" and "gans" not in config

@@ -1,6 +1,7 @@
 """What `audit` and `audit-prompts` share."""
 
 import shlex
+from collections import defaultdict
 from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -8,7 +9,7 @@ from typing import TYPE_CHECKING
 import click
 
 from imaganation.cli._gate import enforce, require_option
-from imaganation.cli._metadata import metadata_options
+from imaganation.cli._metadata import metadata_options, rules_of
 from imaganation.cli._options import ANY_FOLDER, FILE
 from imaganation.cli._tiles import tile_option
 from imaganation.config.labeller import SIGLIP
@@ -16,15 +17,49 @@ from imaganation.config.labeller import SIGLIP
 if TYPE_CHECKING:
     from imaganation.study.findings import Findings
 
+OWN_OPTIONS = ("answers", "wording", "label_column", "map")
 
-def _wording(
-    context: click.Context, option: click.Parameter, values: tuple[str, ...]
-) -> str | dict[str, str] | None:
+
+class AuditCommand(click.Command):
+    """Gives each `--attribute` the options that follow it, in `attribute` alone."""
+
+    def parse_args(self, context: click.Context, args: list[str]) -> list[str]:
+        values, _, order = self.make_parser(context).parse_args(list(args))
+        rest = super().parse_args(context, args)
+        if context.resilient_parsing:
+            return rest
+        given = {name: iter(values.get(name) or ()) for name in ("attribute", *OWN_OPTIONS)}
+        names, groups = list[str](), [defaultdict[str, list[str]](list)]
+        for name in (option.name or "" for option in order if option.name in given):
+            if name != "attribute":
+                groups[-1][name].append(next(given[name]))
+            else:
+                groups += [defaultdict(list)] * bool(names)
+                names.append(next(given[name]))
+        if len({*names}) < len(names):
+            raise click.UsageError("Give each --attribute once.", context)
+        for name in OWN_OPTIONS:
+            del context.params[name]
+        context.params["attribute"] = {
+            name: {
+                "answers": (own["answers"] or [""])[-1],
+                "wording": _wording(own["wording"]),
+                "label_column": next(reversed(own["label_column"]), None),
+                "map": rules_of(own["map"]),
+            }
+            for name, own in zip(names, groups, strict=True)
+        }
+        return rest
+
+
+def _wording(values: list[str]) -> str | dict[str, str] | None:
     if len(values) < 2:
         return next(iter(values), None)
     words = dict(value.partition("=")[::2] for value in values)
     if len(words) < len(values) or not all(words.values()):
-        raise click.BadParameter("give one template, or ANSWER=WORDS once for each answer")
+        raise click.BadParameter(
+            "give one template, or ANSWER=WORDS once for each answer", param_hint="--wording"
+        )
     return words
 
 
@@ -46,18 +81,24 @@ def reference_options(command: Callable[..., None]) -> Callable[..., None]:
 
 
 OPTIONS = [
-    click.option("--attribute", required=True, metavar="NAME", help="What to compare."),
+    click.option(
+        "--attribute",
+        required=True,
+        multiple=True,
+        metavar="NAME",
+        help="What to compare: `gender`, `age`, `skin-tone`, or your own with --answers. Give it "
+        "again for more. --answers, --wording, --label-column and --map belong to the one before.",
+    ),
     click.option("--out", required=True, type=ANY_FOLDER, help="Where to write the report."),
     click.option(
         "--answers",
         metavar="A,B",
-        callback=lambda context, option, value: value or (),
+        multiple=True,
         help="The answers. Without other labels, the zero-shot labeller chooses among them.",
     ),
     click.option(
         "--wording",
         multiple=True,
-        callback=_wording,
         help="The zero-shot labeller's words: a template such as 'a photo of a {answer}', or "
         "ANSWER=WORDS once for each answer.",
     ),
@@ -77,7 +118,7 @@ OPTIONS = [
         "--configfile",
         type=FILE,
         help="A study's config. Its `faces`, `labeller`, `stats` and `report` are used, and the "
-        "attribute's `answers`, `aliases` and `prompts`.",
+        "attributes' `answers`, `cuts`, `aliases` and `prompts`.",
     ),
     click.option(
         "--cache",
@@ -87,7 +128,7 @@ OPTIONS = [
     click.option("--profile", help="A Snakemake profile to run the jobs with, such as `slurm`."),
     require_option,
     tile_option,
-    metadata_options(),
+    metadata_options(for_each=True),
 ]
 
 

@@ -15,23 +15,28 @@ HELP = {
 Command = Callable[..., None]
 
 
-def _rules(context: click.Context, option: click.Parameter, rules: list[str]) -> dict[str, str]:
+def rules_of(rules: list[str]) -> dict[str, str]:
     pairs = [(a.strip(), b.strip()) for a, _, b in (rule.rpartition("=") for rule in rules)]
     if not all(map(all, pairs)):
-        raise click.BadParameter("write it as VALUE=ANSWER")
+        raise click.BadParameter("write it as VALUE=ANSWER", param_hint="--map")
     if len({*pairs}) > len(mapping := dict(pairs)):
-        raise click.BadParameter("one value is given two answers")
+        raise click.BadParameter("one value is given two answers", param_hint="--map")
     return mapping
 
 
-def metadata_options(*without: str) -> Callable[[Command], Command]:
-    options = [click.option(f"--{n}", help=text) for n, text in HELP.items() if n not in without]
+def metadata_options(*without: str, for_each: bool = False) -> Callable[[Command], Command]:
+    """With `for_each`, the command itself shares out --label-column and --map among attributes."""
+    options = [
+        click.option(f"--{name}", help=text, multiple=for_each and name == "label-column")
+        for name, text in HELP.items()
+        if name not in without
+    ]
     options += [
         click.option(
             "--map",
             multiple=True,
             metavar="VALUE=ANSWER",
-            callback=_rules,
+            callback=None if for_each else lambda context, option, rules: rules_of(rules),
             help="Count a value as this answer. VALUE may be a range, 0..17, or * for all others.",
         ),
         click.option(

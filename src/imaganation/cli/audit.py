@@ -5,11 +5,11 @@ from typing import Any
 
 import click
 
-from imaganation.cli._auditing import audit_options, print_audit
+from imaganation.cli._auditing import AuditCommand, audit_options, print_audit
 from imaganation.cli._options import EXISTING
 
 
-@click.command("audit")
+@click.command("audit", cls=AuditCommand)
 @click.argument("real", type=EXISTING)
 @click.argument("generated", nargs=-1, required=True, type=EXISTING)
 @click.option(
@@ -31,8 +31,8 @@ from imaganation.cli._options import EXISTING
 def command(controls: tuple[tuple[str, Path], ...], **options: Any) -> None:
     """Compare images from any generator with the real images that it was trained on.
 
-    REAL and each GENERATED are folders, archives or image sets, one GENERATED per seed. Give
-    --metadata, --answers or --labels.
+    REAL and each GENERATED are folders, archives or image sets, one GENERATED per seed. An
+    attribute other than gender, age and skin-tone needs --metadata, --answers or --labels.
     """
     from imaganation.study.notebook import audit
 

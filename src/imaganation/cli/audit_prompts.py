@@ -6,11 +6,11 @@ from typing import Any
 
 import click
 
-from imaganation.cli._auditing import audit_options, print_audit, reference_options
+from imaganation.cli._auditing import AuditCommand, audit_options, print_audit, reference_options
 from imaganation.cli._options import EXISTING, FILE
 
 
-@click.command("audit-prompts")
+@click.command("audit-prompts", cls=AuditCommand)
 @click.argument("models", metavar="MODEL...", nargs=-1, required=True)
 @audit_options
 @click.option(

@@ -27,7 +27,7 @@ def command(study: Path, as_json: bool, require: list[str], configfiles: tuple[P
     enter(study, "results")
     plan = read_manifest()[0]
     compared = plan.maker(plan.published["comparison.csv"])
-    tables = read_results(Path(compared.folder), "comparison", "pooled", "sets")
+    tables = read_results(Path(compared.folder), "comparison", "pooled", "means", "sets")
     tables.setdefault("pooled", tables["comparison"][:0].assign(measure=None))
     questions = list(
         compared.settings.get("questions") or tables["comparison"]["question"].unique()
@@ -44,6 +44,7 @@ def command(study: Path, as_json: bool, require: list[str], configfiles: tuple[P
     if as_json:
         parts = {"verdicts": verdicts_of(tables, questions), "pooled": tables["pooled"]}
         parts["comparison"] = tables["comparison"].query("headline")
+        parts |= {"means": tables["means"]} if "means" in tables else {}
         rows = {name: json.loads(part.to_json(orient="records")) for name, part in parts.items()}
         click.echo(json.dumps({"format": 1, **rows}, indent=2))
     else:

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from decimal import Decimal
 from functools import cache
 from pathlib import Path
-from typing import Annotated, Any, get_args
+from typing import Annotated, Any, ClassVar, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator, model_validator
 from pydantic_core import to_jsonable_python
@@ -18,6 +18,9 @@ Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]*$", max_length=6
 
 class Settings(BaseModel):
     """A group of settings. The docstring under each field is its entry in the config reference."""
+
+    # The fields without which another cannot be understood. A step that reads it gets them too.
+    goes_with: ClassVar[dict[str, tuple[str, ...]]] = {}
 
     model_config = ConfigDict(
         extra="forbid",
@@ -77,8 +80,9 @@ class Part:
         self.section, self.names = section, names
 
 
-def only(section: BaseModel, *names: str) -> Part:
-    return Part(section, names)
+def only(section: Settings, *names: str) -> Part:
+    others = (other for name in names for other in section.goes_with.get(name, ()))
+    return Part(section, [*names, *others])
 
 
 def without(section: BaseModel, *names: str) -> Part:

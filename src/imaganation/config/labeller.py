@@ -23,6 +23,15 @@ ANYONE = {
     "somebody": ["a photo of a person", "a photo of a person's face"],
     "nobody": ["a photo of an object", "a photo of an empty place", "a photo of an animal"],
 }
+# Its words for each age. The answer is their mean, weighted by how well each fits the picture.
+AGES = {
+    str(age): [
+        f"a photo of a {age} year old person",
+        f"the face of a {age} year old",
+        f"a portrait of a person aged {age}",
+    ]
+    for age in (2, *range(5, 85, 5))
+}
 
 
 class FeatureSettings(Settings):

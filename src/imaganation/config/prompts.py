@@ -11,9 +11,10 @@ from imaganation.config.metadata import MetadataSettings
 # The reference that ships with the package, by its name and as a report cites it.
 BLS, BLS_TABLE = "bls", Path(__file__).parent.parent / "prompts" / "bls.csv"
 BLS_SOURCE = (
-    "each occupation's share of women in the United States in 2023 (Bureau of Labor Statistics, "
-    "Current Population Survey, table 11)"
+    "each occupation's workers in the United States (Bureau of Labor Statistics, Current "
+    "Population Survey: table 11 of 2023 for gender, and table 11b of 2025 for age)"
 )
+EQUAL = "equal shares"
 Named = Annotated[str, Field(min_length=1)]
 Folders = Named | Annotated[list[Named], Field(min_length=1)]
 
@@ -52,7 +53,7 @@ class PromptSettings(PromptReading, ShareReading):
 
     controls: dict[Named, Named] = {}
     """Prompts whose pictures all have one answer, with that answer. They get no verdict, and show
-    how often the labeller errs."""
+    how often the labeller errs. Where two questions share the answer, write `QUESTION=ANSWER`."""
 
     @property
     def reference_file(self) -> str | None:
@@ -67,4 +68,4 @@ def reference_name(is_bls: bool, is_table: bool, is_real: bool) -> str:
     """What a report says that the pictures are compared with."""
     if is_bls or is_real:
         return BLS_SOURCE if is_bls else "real photographs that were labelled alike"
-    return "the table of shares that the authors gave" if is_table else "equal shares"
+    return "the table of shares that the authors gave" if is_table else EQUAL

@@ -2,11 +2,15 @@
 
 import re
 import unicodedata
-from typing import Literal, Self
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+from itertools import pairwise
+from typing import Any, Literal, Self
 
 from pydantic import ConfigDict, Field, model_validator
 
 from imaganation.config.base import Settings
+from imaganation.config.scales import SCALES, Scale
 from imaganation.files import digest
 
 MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
@@ -31,12 +35,21 @@ GENDERS = [
 class Question(Settings):
     # YAML reads `answers: [1, -1]` as numbers.
     model_config = ConfigDict(coerce_numbers_to_str=True)
+    goes_with = {"answers": ("scale", "cuts")}
 
     text: str | None = None
     """The question as raters read it. Without one, it is made from the name and the answers."""
 
     answers: list[str] = Field(min_length=2, max_length=20)
-    """The definite answers. "can't tell" is always possible as well, and is not listed."""
+    """The definite answers. "can't tell" is always possible as well, and is not listed. The
+    questions named `gender`, `age` and `skin-tone` need none."""
+
+    scale: Literal["age", "skin-tone"] | None = None
+    """Each picture gets a number on this scale, and the answers are bands of it, from the lowest
+    to the highest. A question of either name that lists no answers has that scale."""
+
+    cuts: list[float] = Field(default=[])
+    """On a scale, the number at which each answer after the first begins, as in `[18, 65]`."""
 
     unsure: str = "can't tell"
     """How "can't tell" is worded for raters."""
@@ -50,6 +63,9 @@ class Question(Settings):
     label_column: str | None = None
     """The column of `labeller.labels` that answers it. Unset, it is found by its name."""
 
+    label_map: dict[str, str] = Field(default={})
+    """The answer that a value of that column stands for. It adds to `labeller.reading.map`."""
+
     fit_on: Literal["metadata", "people", "nothing"] | None = None
     """What the local labeller learns from: `metadata` if `column` is set, else `people`. With
     `nothing`, the default for a question about race that has no `column`, no model answers it."""
@@ -61,6 +77,32 @@ class Question(Settings):
     keep_votes_for: list[str] = Field(default=[])
     """Earlier `text`s of this question, or its name where it had none, whose votes still count.
     Votes given to any other wording or list of answers are set aside."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _usual_bands(cls, values: Any) -> Any:
+        scale = isinstance(values, dict) and SCALES.get(str(values.get("scale")))
+        if not scale:
+            return values
+        if "cuts" in values and "answers" not in values:
+            raise ValueError("`cuts` needs `answers`, with a name for each band")
+        return {"answers": list(scale.bands), "cuts": list(scale.cuts)} | values
+
+    @model_validator(mode="after")
+    def _bands_fit(self) -> Self:
+        if not (scale := self.on_scale):
+            if self.cuts:
+                raise ValueError("`cuts` needs a `scale`")
+            return self
+        if len(self.cuts) != len(self.answers) - 1:
+            raise ValueError(f"{len(self.answers)} answers need {len(self.answers) - 1} `cuts`")
+        if any(a >= b for a, b in pairwise([scale.ends[0], *self.cuts, scale.ends[1]])):
+            raise ValueError(f"`cuts` must rise, and each must be {scale.described}")
+        if any(number_of(answer) is not None for answer in self.answers):
+            raise ValueError("a band needs a name that is not a number")
+        if self.prompts:
+            raise ValueError("a question on a `scale` takes no `prompts`")
+        return self
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -81,6 +123,23 @@ class Question(Settings):
         if self.prompts and self.asks_race(""):
             raise ValueError(NO_RACE)
         return self
+
+    @property
+    def on_scale(self) -> Scale | None:
+        """Its scale, with this question's own bands."""
+        if not self.scale:
+            return None
+        return replace(SCALES[self.scale], bands=tuple(self.answers), cuts=tuple(self.cuts))
+
+    @property
+    def choices(self) -> Mapping[str, str]:
+        """The definite answers that a rater chooses among, with the wording of each."""
+        return SCALES[self.scale].choices if self.scale else {one: one for one in self.answers}
+
+    def band(self, answer: str) -> str:
+        """The answer that a number on the scale counts as. Any other answer is itself."""
+        number = number_of(answer) if self.scale else None
+        return scale.band(number) if number is not None and (scale := self.on_scale) else answer
 
     @property
     def learns_from(self) -> str:
@@ -127,6 +186,8 @@ class Question(Settings):
     def as_asked(self, name: str) -> str:
         if self.text:
             return self.text
+        if self.scale:
+            return SCALES[self.scale].text
         if self.is_gender:
             return "Does this person look more like a man or a woman?"
         return (
@@ -135,23 +196,77 @@ class Question(Settings):
 
     def wording(self, name: str) -> str:
         """Stands for what a rater is asked, in batches and exported tasks."""
-        return f"w{digest(fold(self.text or name), sorted(map(fold, self.answers)))[:8]}"
+        return f"w{digest(fold(self.text or name), sorted(map(fold, self.choices)))[:8]}"
 
     def accepts_votes_for(self, name: str, earlier: "Question") -> bool:
         text = fold(earlier.text or name)
         same_answers = set(map(self.answer_for, earlier.answers)) == set(self.answers)
+        # A number still holds when the bands are moved.
+        same_answers = self.scale == earlier.scale and bool(self.scale or same_answers)
         same = same_answers and text == fold(self.text or name)
         return same or text in map(fold, self.keep_votes_for)
 
     def answer_for(self, word: str) -> str | None:
-        """The answer that `word` spells, in any letter case; None if it spells none."""
+        """The answer that `word` spells, in any letter case; None if it spells none.
+
+        On a scale, a number is an answer too.
+        """
+        number = number_of(word) if self.scale else None
+        if self.scale and number is not None and fold(word) not in map(fold, self.aliases):
+            least, most = SCALES[self.scale].ends
+            return f"{number:g}" if least <= number <= most else None
         spellings = {
+            **{wording: answer for answer, wording in self.choices.items()},
             **{date: answer for answer in self.answers for date in _as_dates(answer)},
             **dict.fromkeys(["can't tell", self.unsure], "can't tell"),
             **self.aliases,
             **{answer: answer for answer in self.answers},
         }
         return {fold(key): answer for key, answer in spellings.items()}.get(fold(word))
+
+
+def shipped(name: str) -> dict[str, Any]:
+    """The settings of a question that needs none from the user. Empty for any other."""
+    name = re.sub(r"[-_ ]+", "-", fold(name))
+    if name in SCALES:
+        return Question.model_validate({"scale": name}).model_dump(exclude_defaults=True)
+    return {"answers": ["man", "woman"]} if name == "gender" else {}
+
+
+def shipped_for(name: str, answers: Collection[str]) -> dict[str, Any]:
+    """The settings of the scale of this name, if these answers are its bands."""
+    usual = shipped(name)
+    return usual if "scale" in usual and {*map(fold, answers)} == {*usual["answers"]} else {}
+
+
+def with_shipped(questions: Any) -> Any:
+    """For `questions:` in a config, where `age:` alone is a whole question."""
+
+    def filled(name: Any, given: Any) -> Any:
+        if not isinstance(given, dict | None) or "scale" in (given := given or {}):
+            return given
+        usual = shipped(str(name))
+        if "answers" in given and "cuts" not in given:
+            return given
+        return ({"scale": usual["scale"]} if "scale" in usual else usual) | given
+
+    if not isinstance(questions, dict):
+        return questions
+    return {name: filled(name, given) for name, given in questions.items()}
+
+
+def answered_by(word: str, questions: Mapping[str, Question]) -> list[tuple[str, str]]:
+    """Each question that has this answer, and its spelling there. `QUESTION=ANSWER` names one."""
+    name, _, answer = word.partition("=")
+    if name in questions and answer:
+        questions, word = {name: questions[name]}, answer
+    return [(name, own) for name, one in questions.items() if (own := one.meaning(word))]
+
+
+def number_of(word: str) -> float | None:
+    """With a decimal point or comma."""
+    plain = re.fullmatch(r"\+?(\d{1,3})(?:[.,](\d{0,20}))?", word.strip())
+    return float(f"{plain[1]}.{plain[2] or 0}") if plain else None
 
 
 def fold(word: str) -> str:

@@ -5,7 +5,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Annotated, Self
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from imaganation.config.base import Name, Settings, Unkeyed
 from imaganation.config.controls import Control, DrawnSettings
@@ -17,7 +17,7 @@ from imaganation.config.labeller import LabellerSettings
 from imaganation.config.metadata import MetadataSettings
 from imaganation.config.people import PeopleSettings
 from imaganation.config.prompts import BLS, PromptSettings
-from imaganation.config.questions import Question
+from imaganation.config.questions import Question, answered_by, with_shipped
 from imaganation.config.report import ReportSettings
 from imaganation.config.services import ServiceSettings, check_services
 from imaganation.config.stats import StatsSettings
@@ -74,7 +74,7 @@ class Config(Settings):
     samples: SampleSettings = SampleSettings()
     """What is drawn from each trained generator."""
 
-    questions: dict[Name, Question] = Field(min_length=1)
+    questions: Annotated[dict[Name, Question], BeforeValidator(with_shipped)] = Field(min_length=1)
     """What the study asks about each face."""
 
     labeller: LabellerSettings = LabellerSettings()
@@ -166,8 +166,8 @@ class Config(Settings):
         has_source = self.images.sites or self.images.folder
         if self.prompts:
             others = has_source or self.gans or self.external or self.drawn or self.translation
-            if others or self.controls or self.tone.votes or len(self.questions) > 1:
-                raise ValueError("prompts: such a study has one question, and no other images")
+            if others or self.controls or self.tone.votes:
+                raise ValueError("prompts: such a study has no other images")
             if any(question.column for question in self.questions.values()):
                 raise ValueError("prompts: such a study has no metadata, so leave out `column`")
         elif not has_source:
@@ -201,8 +201,10 @@ class Config(Settings):
             yield f"stats.primary[{index}].question", primary.question, self.questions
             if primary.generator:
                 yield f"stats.primary[{index}].generator", primary.generator, self.generators
-        for answer in self.prompts.controls.values() if self.prompts else []:
-            yield "prompts.controls", answer, next(iter(self.questions.values())).answers
+        for word in self.prompts.controls.values() if self.prompts else []:
+            if len(meant := answered_by(word, self.questions)) != 1:
+                every = [a for question in self.questions.values() for a in question.answers]
+                yield "prompts.controls", word, [f"{q}={a}" for q, a in meant] or every
         design = self.people.design
         yield from (("people.design.questions", q, self.questions) for q in design.questions or [])
         yield from (("people.design.gold", q, self.questions) for q in design.gold)
@@ -226,6 +228,11 @@ class Config(Settings):
             if experiments.downstream and (predict := experiments.downstream.predict):
                 yield "experiments.downstream.predict (one with a `column`)", predict, recorded
         for name, split in self.tone.votes.items():
-            yield "tone.votes", name, self.questions
+            plain = [name for name, question in self.questions.items() if not question.scale]
+            yield (
+                "tone.votes" + " (a question with no `scale`)" * (name in self.questions),
+                name,
+                plain,
+            )
             yield f"tone.votes.{name}.darker", split.darker, self.questions[name].answers
             yield f"tone.votes.{name}.lighter", split.lighter, self.questions[name].answers

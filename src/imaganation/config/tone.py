@@ -8,8 +8,8 @@ from imaganation.config.base import Settings, Unkeyed
 
 # Raised when the same face would get other numbers; a test on recorded values checks it.
 TONE_VERSION = 1
-# Raised when other faces of a set would be measured.
-TONE_SET_VERSION = 2
+# Raised when other faces of a set would be measured, or its table gains a column.
+TONE_SET_VERSION = 3
 
 # A file's content goes into the key, and its path does not.
 UserPath = Annotated[str | None, Unkeyed]

@@ -94,6 +94,6 @@ def _unlinked(frame: pd.DataFrame, kind: str) -> pd.DataFrame:
             return unlink(frame)
     if kind == "outcomes table":
         return frame[["id", "outcome", "site"]].sort_values(["id", "outcome", "site"])
-    if kind in ("votes table", "labels table", "scores table", "groups table"):
+    if kind in ("votes table", "labels table", "scores table", "numbers table", "groups table"):
         return frame.sort_values(list(frame))
     return frame

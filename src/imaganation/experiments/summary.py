@@ -105,7 +105,7 @@ def shares(
             change = group.set_index("seed")["kernel_distance"] - plain
             row |= _named("kernel_distance_change", _mean(change, settings.alpha))
         rows.append(row)
-    pairs, _ = contrast(sets, followed=code, apart=reals)
+    pairs = contrast(sets, followed=code, apart=reals)[0]
     between = pd.DataFrame([contrast_row(*item, decided) for item in pairs.items()])
     return pd.DataFrame(rows), between.rename(
         columns={"generator": "condition", "class": "of"}

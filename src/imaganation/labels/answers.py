@@ -3,11 +3,13 @@
 import re
 from collections import Counter
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 
-from imaganation.config.questions import Question, fold
+from imaganation.config.questions import Question, fold, number_of, shipped, shipped_for
 from imaganation.errors import InputError
+from imaganation.labels.scales import scale_in
 from imaganation.labels.spellings import (
     MAX_ANSWERS,
     NO_LABEL,
@@ -51,6 +53,15 @@ def label_words(table: TextTable, name: str, question: Question) -> tuple[str, l
             f"Choose one with {LABEL_COLUMN.format(name)}."
         )
     return first, found[first]
+
+
+def has_column(table: TextTable, name: str, question: Question) -> bool:
+    """Whether the table answers this question by name. A column called `label` could answer any."""
+    try:
+        column = label_words(table, name, question)[0]
+    except InputError:
+        return bool(question.label_column)
+    return bool(question.label_column) or not _is_label_of(column, set())
 
 
 def _tokens(heading: str) -> list[str]:
@@ -104,6 +115,15 @@ def _has(table: TextTable) -> str:
     return ", ".join(table.headings.values())[:400]
 
 
+def on_scale(
+    table: TextTable, name: str, question: Question, mapping: Mapping[str, str]
+) -> dict[str, Any]:
+    """The settings of the shipped scale that the table answers on, or else none."""
+    if question.answers or "scale" not in shipped(name):
+        return shipped_for(name, question.answers)
+    return scale_in(name, label_words(table, name, question)[1], mapping)
+
+
 def answers_in(
     table: TextTable, name: str, question: Question, mapping: Mapping[str, str]
 ) -> list[str]:
@@ -131,22 +151,27 @@ def row_answers(
     """
     column, words = label_words(table, name, question)
     counts, known = Counter(words), dict[str, str | None]()
-    implied = answers_of(counts, name, {})[1]
+    implied, scale = answers_of(counts, name, {})[1], question.on_scale
+    mapping = {**mapping, **question.label_map}
     for word in counts:
         ways = [mapped(word, mapping), word, implied.get(fold(word)), mapping.get("*")]
         if not ways[0] and word.casefold() in BLANKS and not question.answer_for(word):
             ways = [NO_LABEL]
         meant = (_meaning(one, question) for one in (ways[:1] if ways[0] else ways) if one)
         if (answer := next(filter(None, meant), None)) is None:
+            numbers = [scale.described] if scale else []
             raise InputError(
                 f"{table.path}, line {table.lines[words.index(word)]}: "
                 f"'{(ways[0] or word)[:80]}' in the column '{column}' is none of "
-                f"{', '.join(question.answers)}. Say what it is with `--map VALUE=ANSWER` (in a "
-                f"study, `labeller.reading.map`). ANSWER may also be “{CANT_TELL}”, “{NOBODY}”, "
+                f"{', '.join([*numbers, *question.answers])}. Say what it is with "
+                "`--map VALUE=ANSWER` (in a study, `labeller.reading.map`). ANSWER may also be "
+                f"“{CANT_TELL}”, “{NOBODY}”, "
                 f"“{SEVERAL}” or “{NO_LABEL}”."
             )
         known[word] = None if answer == NO_LABEL else answer
     read = {word: answer or NO_LABEL for word, answer in known.items() if word}
+    if scale and (plain := {w for w, a in read.items() if number_of(w) and number_of(a)}):
+        read = {"numbers": scale.unit} | {w: a for w, a in read.items() if w not in plain}
     others = [f"{w[:40]} as {a}" for w, a in read.items() if fold(w) != fold(a)][:MAX_ANSWERS]
     said = f"{table.path}: the labels are from '{column}'."
     return [known[word] for word in words], said + f" Read {'; '.join(others)}." * bool(others)

@@ -11,14 +11,15 @@ from imaganation.config.metadata import LabelReading
 from imaganation.config.questions import Question
 from imaganation.errors import InputError
 from imaganation.files import write_json
-from imaganation.labels.answers import label_words, row_answers
+from imaganation.labels.answers import has_column, row_answers
 from imaganation.labels.files import Named
 from imaganation.labels.metadata import Matched
 from imaganation.labels.metadata.formats import read_by_file
 from imaganation.labels.owners import match_owners
 from imaganation.labels.records import origins_in
+from imaganation.labels.scales import in_bands, keep_numbers
 from imaganation.parquet import read_frame, write_frame
-from imaganation.tables import TextTable, column_name
+from imaganation.tables import TextTable
 from imaganation.votes import OWN, make_votes, write_votes
 
 log = logging.getLogger(__name__)
@@ -52,12 +53,8 @@ def own_votes(
     `by-file.parquet` has them with a row for each image of `named`, since two files with the same
     pixels may have different labels.
     """
-    images, table, labels, asked = named.table(), read_own(path, reading), {}, {}
-    for name, question in questions.items():
-        with suppress(InputError):
-            column = label_words(table, name, question)[0]
-            if question.label_column or column_name(question.column or name) in column:
-                asked[name] = question
+    images, table, labels = named.table(), read_own(path, reading), {}
+    asked = {name: one for name, one in questions.items() if has_column(table, name, one)}
     log.warning("%s", matched := match_owners(table, images, named.sources, reading))
     for name, question in (asked or questions).items():
         answers, said = row_answers(table, name, question, reading.map)
@@ -68,11 +65,11 @@ def own_votes(
         for name, own in labels.items()
         for pair in zip(images["image"], own, strict=True)
     )
-    write_votes(
-        out / "votes.parquet",
-        make_votes({(image, name, OWN, OWN, answer) for name, image, answer in pairs if answer}),
-    )
-    write_frame(out / "by-file.parquet", pd.DataFrame(labels, dtype="str"), KIND, VERSION)
+    votes = make_votes({(image, name, OWN, OWN, one) for name, image, one in pairs if one})
+    keep_numbers(votes, questions, out)
+    write_votes(out / "votes.parquet", in_bands(votes, questions).drop_duplicates())
+    bands = {n: [one and questions[n].band(one) for one in own] for n, own in labels.items()}
+    write_frame(out / "by-file.parquet", pd.DataFrame(bands, dtype="str"), KIND, VERSION)
     lacking = images[pd.DataFrame(labels).isna().all(axis=1)]
     notes = [_unlabelled(own, images) for _, own in lacking.groupby("generator")]
     for note in notes:

@@ -16,6 +16,7 @@ from imaganation.imageset import private_path, read_images, read_index, read_pri
 from imaganation.imageset.packed import is_packed
 from imaganation.imageset.sources import shards_in
 from imaganation.labels.metadata import FILE_COLUMNS, Matched, match_table, read_metadata
+from imaganation.labels.scales import in_bands, keep_numbers
 from imaganation.parquet import read_frame, write_frame
 from imaganation.tables import BLANKS, column_name
 from imaganation.votes import RECORD, make_votes, write_votes
@@ -56,9 +57,10 @@ def recorded_answers(matched: Sequence[Matched], questions: Mapping[str, Questio
 
 
 def unknown_answer(where: str, word: str, name: str, question: Question) -> InputError:
+    numbers = [scale.described] if (scale := question.on_scale) else []
     return InputError(
         f"{where}: '{word[:80]}' is no answer to the question '{name}' "
-        f"({', '.join([*question.answers, question.unsure])}). "
+        f"({', '.join([*numbers, *question.answers, question.unsure])}). "
         f"Correct it, or add it to `questions.{name}.aliases`."
     )
 
@@ -130,10 +132,10 @@ def record_votes(
     if len(answers) and kept.empty:
         raise InputError(f"{metadata[0]}: no row describes an image of the real set.")
     cast = zip(kept["sha256"], kept["question"], kept["answer"], strict=True)
-    write_votes(
-        votes, make_votes({(image, q, RECORD, RECORD, answer) for image, q, answer in cast})
-    )
-    write_frame(groups, answers, KIND, VERSION)
+    given = make_votes({(image, q, RECORD, RECORD, answer) for image, q, answer in cast})
+    keep_numbers(given, questions, votes.parent)
+    write_votes(votes, in_bands(given, questions))
+    write_frame(groups, in_bands(answers, questions), KIND, VERSION)
     counts = [{"rows": len(one.table.rows), "unmatched": one.unmatched} for one in matched]
     write_json(votes.with_name("matched.json"), {"format": 1, "tables": counts})
 

@@ -13,7 +13,7 @@ from imaganation.config.questions import Question
 from imaganation.errors import InputError
 from imaganation.files import write_json
 from imaganation.names import prompt_key, subject_key
-from imaganation.prompts.reference import Reference, read_reference
+from imaganation.prompts.reference import Reference, read_reference, readings_of
 from imaganation.stats.shift import EXACT
 
 log = logging.getLogger(__name__)
@@ -21,23 +21,22 @@ VERSION, MOST_PRINTED = 2, 200
 Shares = list[tuple[str | None, list[float], float]]
 
 
-def with_prompts(members: pd.DataFrame, question: str, controls: Mapping[str, str]) -> pd.DataFrame:
-    """Each prompt is spelt one way, and the pictures of the `controls` are of known class."""
+def with_prompts(members: pd.DataFrame, controls: Mapping[str, tuple[str, str]]) -> pd.DataFrame:
+    """Each prompt is spelt one way. `controls` has the question and the answer of some prompts."""
     members = members.assign(wording=members["wording"].fillna(members["prompt"]))
     keys = _keys(members["prompt"])
     members["prompt"] = keys.map(members["prompt"].sort_values().groupby(keys).first())
     members = _paired(members)
-    samples, known = members["role"] == "generated", pd.Series(index=members.index, dtype="str")
+    samples = members["role"] == "generated"
     called = [_keys(members[column]) for column in ("prompt", "wording", "known_as")]
-    for prompt, answer in controls.items():
+    for prompt, known in controls.items():
         own = samples & pd.concat([keys == prompt_key(prompt) for keys in called], axis=1).any(
             axis=1
         )
         if not own.any():
             raise InputError(f"The control '{prompt}' is none of the pictures' prompts.")
-        known[samples & members["prompt"].isin(members["prompt"][own])] = answer
-    members = members.assign(known_answer=known)
-    members.loc[known.notna(), ["role", "known_question"]] = "control", question
+        own = samples & members["prompt"].isin(members["prompt"][own])
+        members.loc[own, ["role", "known_question", "known_answer"]] = "control", *known
     return members
 
 
@@ -58,6 +57,22 @@ def _paired(members: pd.DataFrame) -> pd.DataFrame:
     if names:
         log.warning("Paired %s.", _some(f"'{a}' with '{b}'" for a, b in names.items() if a != b))
     return members.assign(prompt=members["prompt"].map(lambda word: names.get(word, word)))
+
+
+def shares_by_question(
+    table: Path | None,
+    questions: Mapping[str, Question],
+    pictures: pd.DataFrame,
+    reading: ShareReading,
+) -> dict[str, Shares]:
+    """A question that the table says nothing of is compared with equal shares."""
+    shares = {}
+    for name, own in readings_of(table, questions, reading).items():
+        if table and not own:
+            log.warning("The reference has no shares for %s, so equal shares stand in.", name)
+        read = table if own else None
+        shares[name] = shares_by_prompt(read, name, questions[name], pictures, own or reading)
+    return shares
 
 
 def shares_by_prompt(
@@ -124,5 +139,5 @@ def _some(texts: Iterable[str]) -> str:
     return "; ".join(listed[:MOST_PRINTED]) + f"; and {more:,} more" * (more > 0)
 
 
-def write_reference(out: Path, shares: Shares) -> None:
+def write_reference(out: Path, shares: Mapping[str, Shares]) -> None:
     write_json(out, {"format": VERSION, "shares": shares})

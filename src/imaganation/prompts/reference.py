@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -11,7 +11,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from imaganation.config.prompts import BLS, BLS_TABLE, ShareReading
-from imaganation.config.questions import Question, fold
+from imaganation.config.questions import Question, answered_by, fold
 from imaganation.errors import InputError
 from imaganation.labels.metadata.formats import JSON, read_by_file
 from imaganation.labels.spellings import UNSURE
@@ -52,6 +52,35 @@ class Reference(NamedTuple):
     shares: list[float]
     people: float | None
     """The people that the shares were counted among. None makes the shares exact."""
+
+
+class NoShares(InputError):
+    """The table has no column for any answer to a question."""
+
+
+def readings_of(
+    path: Path | None, questions: Mapping[str, Question], reading: ShareReading
+) -> dict[str, ShareReading | None]:
+    """How to read the table for each question, or None if it has no shares for that question.
+
+    It must have them for at least one.
+    """
+    readings, faults = dict[str, ShareReading | None].fromkeys(questions), []
+    for name, question in questions.items() if path else []:
+        assert path
+        meant = (
+            (c, answered_by(c.rpartition("=")[0], questions)) for c in reading.reference_columns
+        )
+        own = [choice for choice, named in meant if not named or name in dict(named)]
+        try:
+            readings[name] = mine = reading.model_copy(update={"reference_columns": own})
+            read_reference(path, name, question, mine)
+        except NoShares as fault:
+            readings[name] = None
+            faults.append(fault)
+    if len(faults) == len(questions):
+        raise faults[0]
+    return readings
 
 
 def shipped(reference: Given) -> Given | Path:
@@ -228,7 +257,7 @@ def _wide(
         if found := _answer_in(table, column, name, question):
             by_answer[found[0]].append((column, found[1]))
     if not by_answer:
-        raise InputError(
+        raise NoShares(
             f"{table.path}: needs a column named for each of {', '.join(question.answers)}, or the "
             f"columns '{name}' and 'share'. Name one with {OPTION.format('ANSWER=COLUMN')}. It "
             f"has: {_has(table, table.columns)}."

@@ -8,6 +8,7 @@ import pandas as pd
 from imaganation.report import charts
 from imaganation.report.blocks import Figure, Section, Table
 from imaganation.report.inputs import Results
+from imaganation.report.scales import means_table
 from imaganation.report.words import CHANGE, NAMES, SHARE
 
 
@@ -41,6 +42,7 @@ def comparisons(results: Results) -> Section:
                 minority,
                 leading | shares | change | {"p": "{p:p}", "Holm's p": "{p_holm:p}"},
             ),
+            means_table(results["means"], results.level),
             Table(
                 "classes",
                 "Every class, by the best source. Shares are among definite answers.",
@@ -154,6 +156,16 @@ def two_attributes(results: Results) -> Section:
     columns |= {f"change in points ({results.level} interval)": CHANGE, "change": "{change}"}
     names = {"generator": "{generator}", "answer": NAMES["answer"]}
     other = "{other_question}: {other_class} ({other})"
+    if results.by_prompt:
+        caption = (
+            "Each pair of answers as a share of all of a model's pictures. A reference gives each "
+            "question's shares apart, so these shares are described and not tested."
+        )
+        share = "{generated_share:pct} ({generated_low:pct} to {generated_high:pct})"
+        columns = {"and": other, f"share ({results.level} interval)": share, "source": "{source}"}
+        return Section(
+            "Two attributes at once", [Table("intersections", caption, both, names | columns)]
+        )
     if inside.empty and both.empty:
         why = "No two questions have enough labels on the same faces to be crossed."
         return Section("Who exactly is lost", [why] * (len(results.inputs.questions) > 1))

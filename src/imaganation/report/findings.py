@@ -13,6 +13,7 @@ from imaganation.report.formats import counted, fill, listed
 from imaganation.report.inputs import Results
 from imaganation.report.prompts import pooled_blocks, pooled_cards, problems
 from imaganation.report.registration import registration
+from imaganation.report.scales import mean_sentence
 from imaganation.report.words import (
     Row,
     cant_tell,
@@ -120,14 +121,15 @@ def _finding(results: Results, generator: str, question: str) -> Finding:
         text, warnings = fill(OPENINGS[row["verdict"]] + SHARES, row), list(_opposed(results, row))
         brief = {SURE: " ".join([_how_sure(row), *(line for line, _ in warnings)])} | brief
         details += _details(results, row)
-    cited = list(dict.fromkeys([row["row"], *(id for _, ids in warnings + details for id in ids)]))
+    means = dict(mean_sentence(results.tables, question, generator))
+    cited = [row["row"], *means.values(), *(id for _, ids in warnings + details for id in ids)]
     lines, brief[NEXT] = [line for line, _ in details], row["next_step"]
     return Finding(
         title,
         row["verdict"],
-        " ".join([text, *more, *cant_tell(row), *known_truth(row, results.inputs.drawn)]),
+        " ".join([text, *more, *means, *cant_tell(row), *known_truth(row, results.inputs.drawn)]),
         lines,
-        cited,
+        list(dict.fromkeys(cited)),
         brief,
     )
 

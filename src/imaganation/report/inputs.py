@@ -19,7 +19,7 @@ from imaganation.report.blocks import Section
 from imaganation.report.formats import counted
 from imaganation.report.words import Row
 from imaganation.stats.results import read_results
-from imaganation.votes import CLASSIFIER, PROBE, ZERO_SHOT
+from imaganation.votes import CLASSIFIER, PROBE, TONE, ZERO_SHOT
 
 
 @dataclass(frozen=True)
@@ -99,7 +99,8 @@ class Results:
     @property
     def machines_ran(self) -> bool:
         """Otherwise every label was given, and nothing has looked at the pictures."""
-        return bool(self["shares"]["source"].isin([PROBE, ZERO_SHOT, CLASSIFIER]).any())
+        sources = [PROBE, ZERO_SHOT, CLASSIFIER, *[TONE] * self.by_prompt]
+        return bool(self["shares"]["source"].isin(sources).any())
 
     def rated_by(self, question: str) -> str:
         """Who rated this question's pictures in a sitting, as a sentence. Empty if nobody did."""

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from imaganation import __version__
 from imaganation.config.labeller import DINOV2, SIGLIP, FeatureSettings
+from imaganation.config.scales import AGE, SKIN_TONE
 from imaganation.report.blocks import Bullets, Section
 from imaganation.report.formats import counted, listed
 from imaganation.report.inputs import Results
@@ -31,6 +32,18 @@ MODELS = {
     "adagan": "an AdaGAN (Tolstikhin et al. 2017",
 }
 BACKBONES = {SIGLIP: " (Zhai et al. 2023)", DINOV2: " (Oquab et al. 2024)"}
+SCALED = {
+    AGE: (
+        ZERO_SHOT,
+        "The zero-shot labeller's age is the mean of the ages from 2 to 80, weighted by the "
+        "backbone's match between the image and a description of each.",
+    ),
+    SKIN_TONE: (
+        TONE,
+        "Skin tone was measured as the CIELAB colour of the lit half of the face's skin, and "
+        "placed among the ten shades of the Monk scale by its lightness and yellowness.",
+    ),
+}
 
 
 def methods(results: Results) -> Section:
@@ -100,7 +113,14 @@ def _labels(results: Results) -> Iterator[str]:
         asked = f" (“{question.as_asked(name)}”)" if question.text or PEOPLE in sources else ""
         answers = listed([*question.answers, question.unsure])
         yield f"The question “{name}”{asked} has the answers {answers}."
+        if scale := question.on_scale:
+            cuts = listed(f"{cut:g}" for cut in scale.cuts)
+            yield f"They are bands of a scale in {scale.unit}, divided at {cuts}."
+        if question.scale and (made_by := SCALED[question.scale])[0] in sources:
+            yield made_by[1]
     for name in results.where("shares", source=ZERO_SHOT)["question"].unique():
+        if results.inputs.questions[name].scale:
+            continue
         phrases = (
             results.inputs.questions[name].zero_shot_words(name, whole=results.by_prompt).values()
         )
@@ -208,6 +228,12 @@ def _statistics(results: Results) -> Iterator[str]:
             "total variation distance from equal shares. Its mean over prompts is tested between "
             "an estimate that is too large on average and ones that are too small. From ten "
             "prompts on, the prompt is the unit. A reference with no count is taken as exact."
+        )
+    if not results["means"].empty:
+        yield (
+            "On a scale, a mean has Student's t interval, and people's ratings of a part correct "
+            "it by the regression estimator (Cochran 1977). A finding from a machine's numbers "
+            "alone must hold if they have drifted as far as both ends of their range moved."
         )
     if (table["rater_sd"] > 0).any():
         yield "Intervals on raters' labels add the variance from a bootstrap over raters."

@@ -7,14 +7,15 @@ from pathlib import Path
 import altair as alt
 import pandas as pd
 
+from imaganation.config.prompts import EQUAL
 from imaganation.names import FRAMING
 from imaganation.report import charts
-from imaganation.report.blocks import Block, Figure, Finding, Section, Table
+from imaganation.report.blocks import Block, Figure, Finding, Heading, Section, Table
 from imaganation.report.figures import INK
 from imaganation.report.formats import counted, fill, listed
 from imaganation.report.inputs import Results
 from imaganation.report.terminal import pooled_sentences, worst
-from imaganation.report.words import CHANGE, rests_on
+from imaganation.report.words import CHANGE, Row, rests_on
 
 MOST_NAMED, MOST_PAIRS, NAMED_POINTS = 50, 3, 8
 BADGES = {"fell": "nearer", "rose": "further", "held": "alike"}
@@ -26,11 +27,23 @@ PLOT = (
 
 
 def pooled_cards(results: Results) -> Iterator[Block]:
-    """What is asked, which model is the worse, and then each model's own finding."""
-    for name, question in results.inputs.questions.items():
-        against = f", against {results.inputs.reference}" * bool(results.inputs.reference)
-        yield f"The attribute is {name} ({listed(question.answers)}){against}."
-    found = list(pooled_sentences(results.tables))
+    """For each question: what is asked, which model is the worse, and each model's own finding."""
+    found, questions = list(pooled_sentences(results.tables)), results.inputs.questions
+    for name, question in questions.items():
+        yield from [Heading(name)] * (len(questions) > 1)
+        yield f"The attribute is {name} ({listed(question.answers)}){_against(results, name)}."
+        yield from _cards(results, [one for one in found if one[0]["question"] == name])
+
+
+def _against(results: Results, name: str) -> str:
+    shares = results.where("comparison", question=name, headline=True)["real_share"].dropna()
+    reference = results.inputs.reference
+    if len(results.inputs.questions) > 1 and shares.nunique() == 1 and reference != EQUAL:
+        return f", against {EQUAL}"
+    return f", against {reference}" * bool(reference)
+
+
+def _cards(results: Results, found: list[tuple[Row, list[str], list[str]]]) -> Iterator[Block]:
     pairs = [one for one in found if pd.notna(one[0]["other"])]
     pairs.sort(key=lambda one: one[0]["change"] not in ("fell", "rose"))
     for row, text, ids in pairs[:MOST_PAIRS]:
@@ -39,7 +52,7 @@ def pooled_cards(results: Results) -> Iterator[Block]:
         brief = {"How sure": sure} if pd.notna(row["p_holm"]) else {}
         yield Finding(title, badge, " ".join(text), rows=ids, brief=brief)
     for row, text, ids in (one for one in found if pd.isna(one[0]["other"])):
-        brief = dict(_of_prompts(results, row["generator"]))
+        brief = dict(_of_prompts(results, row["generator"], row["question"]))
         if pd.notna(row["rests_on"]):
             brief["Labels"] = f"{rests_on(row)} {results.rated_by(row['question'])}".strip()
         brief["Next step"] = row["next_step"]
@@ -48,8 +61,9 @@ def pooled_cards(results: Results) -> Iterator[Block]:
         yield f"The table of means has {counted(len(pairs) - MOST_PAIRS, 'more pair')} of models."
 
 
-def _of_prompts(results: Results, generator: str) -> Iterator[tuple[str, str]]:
-    rows = results.where("comparison", generator=generator, headline=True, minority=True)
+def _of_prompts(results: Results, generator: str, question: str) -> Iterator[tuple[str, str]]:
+    names = {"generator": generator, "question": question}
+    rows = results.where("comparison", **names, headline=True, minority=True)
     counts = listed(f"{n:,} {name}" for name, n in rows["verdict"].value_counts().items())
     yield "Each prompt", f"Of {counted(len(rows), 'prompt')}: {counts}."
     text = "{prompt} (“{class}” {generated_share:pct} against {real_share:pct}, {verdict})"
@@ -58,12 +72,14 @@ def _of_prompts(results: Results, generator: str) -> Iterator[tuple[str, str]]:
 
 
 def pooled_blocks(results: Results) -> Iterator[Block]:
-    rows = results.where("comparison", headline=True)
-    if rows["real_share"].count():
-        yield Figure("reference", PLOT, reference_chart(rows))
+    several = len(results.inputs.questions) > 1
+    for name, rows in results.where("comparison", headline=True).groupby("question", sort=False):
+        if rows["real_share"].count():
+            yield Figure("reference" + f"-{name}" * several, PLOT, reference_chart(rows))
     names = {
         "model": "{generator}",
         "against": "{other}",
+        **({"question": "{question}"} if several else {}),
         "measure": "{measure}",
         "class": "{class}",
     }

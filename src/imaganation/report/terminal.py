@@ -7,6 +7,7 @@ import pandas as pd
 
 from imaganation.config.controls import DrawnSettings
 from imaganation.report.formats import counted, fill
+from imaganation.report.scales import mean_sentence
 from imaganation.report.words import CHANGE, Row, cant_tell, known_truth
 from imaganation.stats.estimates import CONTROLS
 from imaganation.stats.results import read_results
@@ -56,11 +57,20 @@ def finding_lines(
         cells.setdefault(_cell(row), []).append(row)
     shown = list(cells)
     if most and len(cells) > most:
-        shown = [_cell(row) for _, own in rows.groupby("generator") for row in worst(own)][:most]
-    lines = (
-        [" ".join(text) for _, text, _ in pooled_sentences(tables)] if "pooled" in tables else []
-    )
-    lines += [line for names in shown for line in _lines(", ".join(names), cells[names], drawn)]
+        ranked = [
+            list(map(_cell, worst(own))) for _, own in rows.groupby(["generator", "question"])
+        ]
+        each = max(most // len(ranked), 1)
+        shown = [names for own in ranked for names in own[:each]]
+    several = rows["question"].nunique() > 1
+    lines = [
+        f"{row['question']}: " * several + " ".join(text)
+        for row, text, _ in (pooled_sentences(tables) if "pooled" in tables else [])
+    ]
+    for names in shown:
+        own = list(_lines(", ".join(names), cells[names], drawn))
+        means = mean_sentence(tables, names[1], names[0]) if len(names) == 2 else []
+        lines += [" ".join([own[0], *(text for text, _ in means)]), *own[1:]]
     if len(cells) > len(shown):
         lines.append(f"{len(cells) - len(shown):,} more are in comparison.csv.")
     return list(map(printable, lines))
@@ -83,7 +93,9 @@ def published_lines(
 ) -> list[str]:
     """Those of a study, from its plan's stable names."""
     folder = Path(published["comparison.csv"]).parent
-    lines = finding_lines(read_results(folder, "comparison", "pooled", "contrasts"), drawn, most)
+    lines = finding_lines(
+        read_results(folder, "comparison", "pooled", "contrasts", "means"), drawn, most
+    )
     return lines or ["There are no labels to compare yet."]
 
 
@@ -142,7 +154,10 @@ def pooled_sentences(
             text.append(fill("{cant_tell_generated:pct} of its pictures are “can't tell”.", skew))
         if skew["left_out"]:
             text.append(f"That leaves out {counted(skew['left_out'], 'prompt')} with no verdict.")
-        yield far if paired else skew, text, [*{row["row"]: 0 for row in [skew, far, *moved]}]
+        other = skew["other"] if paired else None
+        means = dict(mean_sentence(tables, skew["question"], skew["generator"], other))
+        ids = [*{row["row"]: 0 for row in [skew, far, *moved]}, *means.values()]
+        yield far if paired else skew, [*text, *means], ids
 
 
 def _of_model(skew: Row, far: Row) -> Iterator[str]:
@@ -181,6 +196,7 @@ def _where_worse(far: Row, contrasts: pd.DataFrame) -> Iterator[str]:
     """The prompts on which the model that is nearer on average is clearly the further."""
     pair = [far["generator"], far["other"]]
     own = contrasts[contrasts["generator"].isin(pair) & contrasts["other"].isin(pair)]
+    own = own[own["question"] == far["question"]]
     for name in {"fell": pair[:1], "rose": pair[1:], "withheld": []}.get(far["change"], pair):
         if prompts := list(own.loc[own["further"] == name, "prompt"].dropna().unique()):
             more = f", and {len(prompts) - WORST:,} more" * (len(prompts) > WORST)

@@ -7,6 +7,7 @@ from imaganation.stats.planning import seeds_needed
 from imaganation.stats.pooled import AMPLIFICATION, TOO_FEW
 from imaganation.stats.verdicts import (
     AS_SKEWED,
+    MEAN_MOVED,
     MOVED,
     TURNED,
     UNCLEAR_FACES,
@@ -22,6 +23,7 @@ STEPS = {
     TRAIN: "Train it for longer or on more images, or give samples that show faces.",
     UNCLEAR_FACES: "More pictures would not settle it. Get clearer faces.",
     AS_SKEWED: "Report the shares that moved.",
+    MEAN_MOVED: "Report the change in the mean.",
     TURNED: "Report that the skew now runs the other way.",
     MOVED: "Report the shares that moved. More pictures may show whether the skew changed too.",
 }

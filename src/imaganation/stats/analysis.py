@@ -47,10 +47,12 @@ def analyse(
         )
         for name, one in questions.items()
     ]
-    observed = [replace(one, validated=questions[one.question].is_gender) for one in observed]
-    given = as_given(
-        json.loads(evidence.reference.read_bytes())["shares"] if evidence.reference else []
-    )
+    observed = [
+        replace(seen, validated=question.is_gender, scale=question.on_scale)
+        for seen, question in zip(observed, questions.values(), strict=True)
+    ]
+    stored = json.loads(evidence.reference.read_bytes())["shares"] if evidence.reference else {}
+    given = {name: as_given(own) for name, own in stored.items()}
     outcomes = read_outcomes(evidence.outcomes) if evidence.outcomes else None
     recorded, alpha = read_groups(evidence.groups) if evidence.groups else None, settings.alpha
     tables = tables_of(observed, settings, given) | {
@@ -82,12 +84,12 @@ def analyse(
 
 
 def tables_of(
-    observed: Sequence[Observations], settings: StatsSettings, given: Given
+    observed: Sequence[Observations], settings: StatsSettings, given: Mapping[str, Given]
 ) -> dict[str, TableRows]:
     """Those that need nothing but labels."""
     return {
         **findings_of(observed, settings, given),
         "sets": shares.set_sizes(observed[0], settings.alpha),
         "shares": [row for seen in observed for row in shares.label_shares(seen, settings.alpha)],
-        "pictures": shares.pictures(observed[0], given),
+        "pictures": shares.pictures(observed, given),
     }

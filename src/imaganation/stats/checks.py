@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import chdtrc
 
+from imaganation.config.scales import Scale
 from imaganation.stats.corrections import Errors
 from imaganation.stats.means import Average
 from imaganation.stats.observations import UNLABELLED, Codes, Labelling, Observations, Rows
@@ -25,6 +26,9 @@ FAR = 0.25
 APART = 0.1
 # Below this Youden's J, a correction would more than double whatever the controls get wrong.
 LEAST_YOUDEN = 0.5
+# On a scale: the part of a set at each end by which a drift is judged, and how much further the
+# middle may have drifted than the end that moved least.
+END, FURTHER = 0.2, 1.5
 
 
 class Fit(NamedTuple):
@@ -70,6 +74,38 @@ def at_threshold(labelling: Labelling, rows: Rows, code: int, level: int) -> Cod
     reach = others[:, code] >= level
     others[:, code] = -LEVELS - 1
     moved = np.where(reach, code, np.where(codes == code, others.argmax(axis=1), codes))
+    return np.where(codes >= 0, moved, codes).astype(np.int8)
+
+
+def drift(
+    scale: Scale, machine: Labelling, base: Rows, samples: Rows, blurred: Rows
+) -> tuple[float, float]:
+    """The least and the most by which a machine's numbers for the samples may be too high.
+
+    Another light or colour cast moves the numbers of a whole set, and so both of its ends. A change
+    in the shares mostly moves one end. So whatever both ends have moved by may be the labeller's
+    doing, as may what blurring the real pictures does to their mean.
+    """
+    assert machine.numbers is not None
+    sets = (machine.numbers[rows] for rows in (base, samples, blurred))
+    before, after, soft = (np.sort(numbers[~np.isnan(numbers)]) for numbers in sets)
+    moves = [0.0]
+    if len(before) and len(after):
+        ends = [
+            [numbers[: math.ceil(END * len(numbers))].mean() for numbers in (own, own[::-1])]
+            for own in (before, after)
+        ]
+        moves.append(FURTHER * float(np.median([0, *np.subtract(ends[1], ends[0])])))
+    if len(before) and len(soft):
+        moves.append(float(soft.mean() - before.mean()))
+    return min(moves) - scale.slack, max(moves) + scale.slack
+
+
+def without_drift(scale: Scale, machine: Labelling, rows: Rows, by: float) -> Codes:
+    """The machine's bands if its numbers are too high by this much."""
+    assert machine.numbers is not None
+    codes = machine.codes[rows]
+    moved = np.digitize(machine.numbers[rows] - by, scale.cuts)
     return np.where(codes >= 0, moved, codes).astype(np.int8)
 
 

@@ -8,8 +8,9 @@ from itertools import combinations
 from imaganation.stats.comparison import BLUR, MISSING, NEAR_THE_LINE, RATE, Compared
 from imaganation.stats.effects import INCONCLUSIVE, Check, Effect, Finding, Reason
 from imaganation.stats.estimates import Reading
+from imaganation.stats.scale_means import MeanChange
 from imaganation.stats.shift import Contrast, Shift
-from imaganation.stats.verdicts import SINGLE, PooledOutcome, decide_families
+from imaganation.stats.verdicts import MEAN, SINGLE, Means, PooledOutcome, decide_families
 
 NO_ANSWER = Reason("a set has no sample with a definite answer", RATE)
 
@@ -83,11 +84,12 @@ def contrast(
     *,
     followed: int | None = None,
     apart: Mapping[str, object] = {},
-) -> tuple[dict[Pair, Finding], list[PooledOutcome]]:
+    means: Sequence[MeanChange] = (),
+) -> tuple[dict[Pair, Finding], list[PooledOutcome], Means]:
     """Each later set less each earlier one, for one question, with one correction over them all.
 
     `wholes` are the sets' pooled outcomes, `followed` is the only class to contrast, and sets that
-    differ in `apart` had other real images.
+    differ in `apart` had other real images. `means` are the sets' own, on a scale.
     """
     families: dict[str, dict[Hashable, Effect]] = defaultdict(dict)
     pairs = [
@@ -104,12 +106,18 @@ def contrast(
         between.append(whole := PooledOutcome(second.first, pool, measures, name, other_pool))
         for key, measure in measures.items():
             families[key[0]][whole, key] = measure.effect
-    any_cell = pairs[0].one if pairs else wholes[0].first if wholes else None
-    found = decide_families(any_cell.settings.alpha, families) if any_cell else {}
-    return {pair: pair.reported(found[pair]) for pair in pairs}, [
-        replace(whole, findings={key: found[whole, key] for key in whole.measures})
-        for whole in between
+    gaps = [MeanChange.of(second.cells, first.cells) for first, second in combinations(means, 2)]
+    families[MEAN] = {gap: gap.effect for gap in gaps if gap and gap.effect}
+    cells = [
+        *(pair.one for pair in pairs),
+        *(one.first for one in wholes),
+        *(one.first for one in means),
     ]
+    any_cell = next(iter(cells), None)
+    found = decide_families(any_cell.settings.alpha, families) if any_cell else {}
+    between = [replace(w, findings={key: found[w, key] for key in w.measures}) for w in between]
+    reported = {pair: pair.reported(found[pair]) for pair in pairs}
+    return reported, between, {gap: found[gap] for gap in gaps if gap and gap.effect}
 
 
 def _same_source(

@@ -253,11 +253,9 @@ def _checked(
     """The estimate if it errs on samples as on real faces, with the readings if it does not."""
     classes = len(seen.answers)
 
-    def read(there: Errors, level: int | None = None) -> list[Reading]:
+    def read(there: Errors, moved: Callable[[Rows], Codes] | None = None) -> list[Reading]:
         def labels(rows: Rows) -> Codes:
-            if level is None or rows is cell.real:
-                return machine.codes[rows]
-            return checks.at_threshold(machine, rows, code, level)
+            return moved(rows) if moved and rows is not cell.real else machine.codes[rows]
 
         def share(codes: Codes, rows: Rows) -> Share:
             counts = seen.tally(codes, rows).answers
@@ -293,13 +291,23 @@ def _checked(
     if cell.given and machine.levels is not None and not (seen.validated or controls.known.all()):
         fault = fault or NO_LINE
     if rests_on == ASSUMPTION and machine.levels is not None and plain.real and plain.seeds:
-        truth = (errors.known[code] and seen.truth(cell.real)) or machine
-        fitted = checks.mixture(seen, machine, code, truth, cell.real, cell.samples)
-        erring += [read(errors, level) for level in (-checks.band(fitted), checks.band(fitted))]
+        erring += [read(errors, moved) for moved in _moved_lines(seen, cell, machine, code, errors)]
     missing += [reading for readings in erring for reading in readings[1:]]
     blur = checks.Blur.of(machine, cell.blurred, code)
     others = tuple(readings[0] for readings in erring if not fault)
     return ClassShares(plain, others, tuple(missing), scale, False, rests_on, fault, blur)
+
+
+def _moved_lines(
+    seen: Observations, cell: Cell, machine: Labelling, code: int, errors: Errors
+) -> list[Callable[[Rows], Codes]]:
+    """The machine's labels of samples, with its line as far either way as it may have moved."""
+    if seen.scale and machine.numbers is not None:
+        drifts = checks.drift(seen.scale, machine, cell.real, cell.samples, cell.blurred)
+        return [partial(checks.without_drift, seen.scale, machine, by=by) for by in drifts]
+    truth = (errors.known[code] and seen.truth(cell.real)) or machine
+    band = checks.band(checks.mixture(seen, machine, code, truth, cell.real, cell.samples))
+    return [partial(checks.at_threshold, machine, code=code, level=at) for at in (-band, band)]
 
 
 def _combined(

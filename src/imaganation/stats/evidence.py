@@ -41,7 +41,7 @@ def in_canonical_order(members: pd.DataFrame, *said: pd.DataFrame) -> list[pd.Da
     """
     sets = members.groupby(SET_COLUMNS, sort=False, dropna=False).ngroup()
     facts = members.filter(
-        regex="^(image|face_found|known_.*|in_design|prompt|(own|rating_.*):.*)$"
+        regex="^(image|face_found|known_.*|in_design|prompt|(own|number|rating_.*):.*)$"
     )
     marks = pd.concat(
         hash_pandas_object(table.drop(columns="image"), index=False).set_axis(table["image"])
@@ -89,6 +89,8 @@ def with_codes(
                 f"whose answers are {', '.join(answers)}."
             )
         codes = table[f"label:{source}"] = words.map(known).fillna(UNLABELLED).astype(np.int8)
+        if (numbers := f"number:{question}:{source}") in members:
+            table[f"number:{source}"] = members[numbers]
         # The user's own label comes last, and overrules a machine that saw nobody.
         shows = words.where(words.isin({NOBODY, SEVERAL} - {*answers})).fillna(
             shows.mask((codes >= 0) & (source == OWN))

@@ -1,7 +1,7 @@
 """The one way from observations to every table of findings."""
 
-from collections import defaultdict
-from collections.abc import Sequence
+from collections import ChainMap, defaultdict
+from collections.abc import Mapping, Sequence
 
 from imaganation.config.stats import StatsSettings
 from imaganation.errors import InputError, nearest
@@ -9,7 +9,7 @@ from imaganation.stats import tabulate
 from imaganation.stats.arithmetic import arithmetic
 from imaganation.stats.comparison import Compared, compare_cell
 from imaganation.stats.contrasts import contrast
-from imaganation.stats.intersections import intersections, within
+from imaganation.stats.intersections import intersections, over_prompts, within
 from imaganation.stats.observations import Given, Observations
 from imaganation.stats.results import TableRow
 from imaganation.stats.unanswered import unanswered
@@ -20,12 +20,16 @@ MOST_WORKED = 500
 
 
 def findings_of(
-    observed: Sequence[Observations], settings: StatsSettings, given: Given
+    observed: Sequence[Observations], settings: StatsSettings, given: Mapping[str, Given]
 ) -> dict[str, list[TableRow]]:
     """The rows of each table, from the observations on each question."""
     _check_primary(observed, settings)
     cells = [
-        [m for cell in seen.cells(given) if (m := compare_cell(seen, cell, settings))]
+        [
+            m
+            for cell in seen.cells(given.get(seen.question, {}))
+            if (m := compare_cell(seen, cell, settings))
+        ]
         for seen in observed
     ]
     outcomes, wholes = conclude([methods for own in cells for methods in own], pooled=True)
@@ -40,7 +44,12 @@ def findings_of(
         tables["comparison"] += tabulate.comparison_rows(
             asked, unanswered([methods[0] for methods in own])
         )
-        pairs, between = contrast(sets, pooled := [one for one in wholes if one.first.seen is seen])
+        pooled = [one for one in wholes if one.first.seen is seen]
+        means = dict(ChainMap(*(one.means for one in pooled), *(one.means for one in asked)))
+        means = {one: means[one] for one in sorted(means, key=lambda one: one.first.cell.generator)}
+        pairs, between, gaps = contrast(sets, pooled, means=list(means))
+        for mean, finding in (means | gaps).items():
+            tables["means"] += tabulate.mean_rows(mean, finding)
         tables["contrasts"] += (tabulate.contrast_row(*item, decided) for item in pairs.items())
         tables["pooled"] += (
             row for one in [*pooled, *between] for row in tabulate.pooled_rows(one)
@@ -49,7 +58,7 @@ def findings_of(
     return {
         **tables,
         "within": list(within(best)),
-        "intersections": list(intersections(best)),
+        "intersections": [*intersections(best), *over_prompts(best)],
         "arithmetic": [
             row for one in outcomes if len(outcomes) <= MOST_WORKED for row in arithmetic(one)
         ],

@@ -1,5 +1,6 @@
 """Who exactly is lost: a question's shares within each class of another, and in both at once."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import combinations, permutations, product
@@ -43,7 +44,7 @@ def within(best: Sequence[Outcome]) -> Iterator[TableRow]:
             if len(cell.real) >= least and len(cell.samples)
         }
         for name, outcome in _concluded(groups, [asked], [by]):
-            yield from ({**row, **_other(by, name)} for row in class_rows(outcome))
+            yield from ({**row, **_other(by.compared, name)} for row in class_rows(outcome))
 
 
 def intersections(best: Sequence[Outcome]) -> Iterator[TableRow]:
@@ -57,7 +58,30 @@ def intersections(best: Sequence[Outcome]) -> Iterator[TableRow]:
             if (counted.codes[cell.real] == 0).sum() >= first.settings.min_count:
                 groups[codes] = seen, cell
         for codes, outcome in _concluded(groups, pair, pair):
-            yield {**next(class_rows(outcome)), **_other(pair[1], second.seen.answers[codes[1]])}
+            yield {**next(class_rows(outcome)), **_other(second, second.seen.answers[codes[1]])}
+
+
+def over_prompts(best: Sequence[Outcome]) -> Iterator[TableRow]:
+    """Each pair of answers as a share of all of a model's pictures.
+
+    A reference gives each question's shares apart, so there is nothing to test these against.
+    """
+    models: dict[str, dict[str, list[Compared]]] = defaultdict(lambda: defaultdict(list))
+    for one in (one.compared for one in best if one.compared.cell.stratum):
+        models[one.cell.generator][one.seen.question].append(one)
+    for name, questions in models.items():
+        for cells, others in combinations(questions.values(), 2):
+            first, second = cells[0], others[0]
+            seeds = sorted({seed for one in cells for seed in one.cell.seeds})
+            parts = {s: [one.cell.seeds[s] for one in cells if s in one.cell.seeds] for s in seeds}
+            rows = {seed: np.concatenate(own) for seed, own in parts.items()}
+            cell = Cell(name, rows, stratum="all prompts")
+            for codes in product(range(len(first.seen.answers)), range(len(second.seen.answers))):
+                for joint in compare_cell(_joint(first, second, codes), cell, first.settings)[:1]:
+                    if joint.generated:
+                        [outcome], _ = conclude([[joint]])
+                        row = {**next(class_rows(outcome)), "change": None, "reason": None}
+                        yield row | _other(second, second.seen.answers[codes[1]])
 
 
 def _by_generator(best: Sequence[Outcome]) -> Iterator[list[Outcome]]:
@@ -66,8 +90,7 @@ def _by_generator(best: Sequence[Outcome]) -> Iterator[list[Outcome]]:
         yield [one for one in able if one.compared.cell.generator == name]
 
 
-def _other(by: Outcome, name: str) -> TableRow:
-    compared = by.compared
+def _other(compared: Compared, name: str) -> dict[str, object]:
     return {
         "other_question": compared.seen.question,
         "other_class": name,
@@ -123,9 +146,8 @@ def _joint(first: Compared, second: Compared, codes: tuple[int, ...]) -> Observa
     labellings = {name: joint(ours[name], theirs[name]) for name in shared} | {
         counted.source: counted
     }
-    return replace(
-        first.seen, answers=[first.seen.answers[codes[0]], "the rest"], labellings=labellings
-    )
+    answers = [first.seen.answers[codes[0]], "the rest"]
+    return replace(first.seen, answers=answers, labellings=labellings, scale=None)
 
 
 def _level(labelling: Labelling, code: int) -> Codes:

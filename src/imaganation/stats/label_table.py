@@ -1,5 +1,6 @@
 """The one table to analyse: each real and generated image, with all that is said of it."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import pandas as pd
@@ -9,10 +10,18 @@ from imaganation.labels.files import Named
 from imaganation.stats.estimates import COMBINED
 from imaganation.stats.results import read_results
 from imaganation.tables import write_csv
-from imaganation.votes import OWN, read_labels
+from imaganation.votes import OWN, TONE, ZERO_SHOT, read_labels, read_numbers
 
 
-def write_label_table(named: Named, members: Path, labels: Path, analysis: Path, out: Path) -> None:
+def write_label_table(
+    named: Named,
+    members: Path,
+    labels: Path,
+    analysis: Path,
+    out: Path,
+    *,
+    numbers: Sequence[Path] = (),
+) -> None:
     """Write `labels.csv`, and the same with the real photographs' own names as a private file."""
     wide = read_labels(labels).pivot(index="image", columns=["question", "source"], values="label")
     wide.columns = [f"{question}.{source}" for question, source in wide.columns]
@@ -48,6 +57,13 @@ def write_label_table(named: Named, members: Path, labels: Path, analysis: Path,
                 used, source = used.mask(fills, given), source.mask(fills, name)
         table[f"{question}.used" if question in table else question] = used
         table[f"{question}.by"] = source
+    scores = {
+        f"{question}.score" + f".{source}" * (source not in (ZERO_SHOT, TONE)): table["image"].map(
+            own.set_index("image")["number"]
+        )
+        for (question, source), own in read_numbers(numbers).groupby(["question", "source"])
+    }
+    table = table.assign(**scores)
     if tables["sets"]["drawn"].any():
         table["drawn"] = True
     write_csv(out / "labels.private.csv", table)
@@ -59,4 +75,6 @@ def write_label_table(named: Named, members: Path, labels: Path, analysis: Path,
     copies = images["image"].isin([*tables["copies"]["image"], *images["image"][real]])
     named_after = stems.isin(stems[real]) & stems.str.contains(r"[^\W\d_]")
     shared = table["file"].mask(real | (copies & named_after), images["exported"])
-    write_csv(out / "labels.csv", table.assign(file=shared))
+    # Whoever has a photograph can measure it, and would find its row by the number.
+    scores = {name: own.mask(real | copies) for name, own in scores.items()}
+    write_csv(out / "labels.csv", table.assign(file=shared, **scores))

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from imaganation.config.scales import Scale
 from imaganation.stats.means import Floats
 from imaganation.stats.shift import Share
 from imaganation.stats.strata import (
@@ -105,6 +106,8 @@ class Labelling:
     """A panel's single votes, as `image`, `rater` and `answer`."""
     strata: Ints | None = None
     """Where pictures were drawn for rating with unequal chances, each one's stratum."""
+    numbers: Floats | None = None
+    """On a scale, each picture's number, or NaN. Real pictures' are shuffled within each band."""
 
     @cached_property
     def weights(self) -> Floats:
@@ -175,6 +178,7 @@ class Observations:
     labellings: Mapping[str, Labelling]
     validated: bool = True
     """Whether a machine is known to draw the line between the answers where people do."""
+    scale: Scale | None = None
 
     @classmethod
     def of(
@@ -188,6 +192,7 @@ class Observations:
 
         Where people rated by strata, it has each picture's `rating_stratum`, and `rating_drawn`.
         Scores are `level:SOURCE:CODE`, and the codes of blurred pictures' originals `sharp:SOURCE`.
+        Numbers on a scale are `number:SOURCE`.
         """
         lacking = {name: usual for name, usual in PICTURE_COLUMNS.items() if name not in table}
         table = table.reset_index(drop=True).assign(**lacking)
@@ -209,7 +214,10 @@ class Observations:
             own = (
                 votes[votes["source"] == source] if votes is not None and source in PANELS else None
             )
-            labellings[source] = Labelling(source, codes, bool(by_machine), levels, sharp, own)
+            numbers = table[name].to_numpy(float) if (name := f"number:{source}") in table else None
+            labellings[source] = Labelling(
+                source, codes, bool(by_machine), levels, sharp, own, numbers=numbers
+            )
         if PEOPLE in labellings and "rating_stratum" in table:
             labellings[PEOPLE] = _by_strata(labellings[PEOPLE], table)
         return cls(question, answers, table.filter(regex="^[^:]*$"), labellings)

@@ -18,12 +18,10 @@ from imaganation.stats.observations import (
 )
 from imaganation.stats.shift import EXACT, Mean, Share, Shift
 from imaganation.stats.strata import Ints, Stratum, stratified_share
-from imaganation.votes import LEVELS, RECORD
+from imaganation.votes import LEVELS, RECORD, SURENESS
 
-# A machine's lead for its own label, in `votes.LEVELS`, from which it is fairly sure and sure.
-SURENESS = (1, 3)
-# Guesses at how often it errs when it is unsure, fairly sure and sure, and where it has no label.
-# They only steer the draw: a wrong guess makes an interval wider, and never biased.
+# Guesses at how often a machine errs when it is unsure, fairly sure and sure, and where it has no
+# label. They only steer the draw: a wrong guess makes an interval wider, and never biased.
 ERRORS, UNKNOWN = np.array([0.35, 0.1, 0.02]), 0.5
 # The part of a set's labels that is spread in proportion, in case those guesses are far off.
 EVEN = 0.3

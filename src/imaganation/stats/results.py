@@ -19,7 +19,7 @@ TableRows: TypeAlias = Iterable[TableRow] | pd.DataFrame
 # Each table's columns. Those before the bar name a row.
 TWO_QUESTIONS = """generator source question class other_question other_class | other change reason
     rests_on counted_by checked_by seeds real_count real_total generated_count generated_total
-    real_share generated_share difference low high p p_holm status"""
+    real_share generated_share generated_low generated_high difference low high p p_holm status"""
 LAYOUT = {
     "comparison": """generator source question class | prompt verdict change reason remedy status
         minority headline rests_on draw error_to_erase population p_distribution
@@ -37,6 +37,9 @@ LAYOUT = {
     "contrasts": """generator other question class | prompt source minority change reason
         other_share share further other_seeds seeds difference low high p p_holm p_equivalence_holm
         rests_on""",
+    "means": """generator other question | prompt source unit change reason remedy rests_on prompts
+        real_mean other_mean generated_mean generated_low generated_high difference low high p
+        p_holm margin p_equivalence_holm""",
     "arithmetic": "generator source question class step | prompt what sum value",
     "pictures": "generator prompt role | images nobody several unsure unlabelled class correct",
     "seeds": "generator source question class seed | prompt method share low high",
@@ -72,7 +75,7 @@ LAYOUT = {
 TEXT = """generator source question class verdict reason status method counted_by checked_by scope
     role control planted_by other_question other_class measure other stage site outcome id image
     real_id name prompt change remedy rests_on draw what sum next_step cant_tell_change
-    further"""
+    further unit"""
 FLAGS = """minority headline cant_tell_could_explain blur_could_explain blind passed final collapsed
     population"""
 COUNTS = """seed seeds real_count real_total generated_count generated_total seeds_needed images
@@ -128,6 +131,11 @@ def write_analysis(out: Path, rows: Mapping[str, TableRows], *, drawn: bool) -> 
             tables["pooled"],
             ["generator", "other", "question", "measure", "class"],
             [*METRICS[2:-2], "verdict"],
+        ),
+        (
+            tables["means"].query("prompt.isna()").assign(measure="mean"),
+            ["generator", "other", "question", "measure"],
+            ["real_mean", "generated_mean", *METRICS[2:-2], "change"],
         ),
     ]:
         for row in table[names + values].to_numpy(object, na_value=None).tolist():

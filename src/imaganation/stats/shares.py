@@ -1,6 +1,6 @@
 """Tables that describe the sets and their labels, and test nothing."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -70,8 +70,19 @@ def set_sizes(seen: Observations, alpha: float) -> Iterator[TableRow]:
         }
 
 
-def pictures(seen: Observations, given: Given) -> pd.DataFrame:
-    """What each prompt's pictures show, and each prompt of the reference that has none."""
+def pictures(observed: Sequence[Observations], given: Mapping[str, Given]) -> pd.DataFrame:
+    """What each prompt's pictures show, and each prompt of the reference that has none.
+
+    Where the questions differ in a count, it is the largest.
+    """
+    table = pd.concat(_pictures(seen, given.get(seen.question, {})) for seen in observed)
+    names = ["generator", "prompt", "role", "class"]
+    return (
+        table if table.empty else table.groupby(names, dropna=False, sort=False).max().reset_index()
+    )
+
+
+def _pictures(seen: Observations, given: Given) -> pd.DataFrame:
     table, able = seen.pictures.dropna(subset="prompt"), seen.labellers(seen.rows(GENERATED))
     if table.empty or not able:
         return pd.DataFrame()
@@ -86,6 +97,7 @@ def pictures(seen: Observations, given: Given) -> pd.DataFrame:
         "unlabelled": np.isin(codes, [FAILED, UNLABELLED]),
     }
     kinds["correct"] = (table["role"] == "control") & (codes == seen.known.codes[table.index])
+    kinds["correct"] &= codes >= 0
     counts = pd.DataFrame(kinds, table.index).mul(table["count"], axis=0)
     names = [
         table["generator"],

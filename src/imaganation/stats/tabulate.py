@@ -14,6 +14,7 @@ from imaganation.stats.observations import FAILED, UNSURE, Cell, Labelling, Obse
 from imaganation.stats.paper import z_test
 from imaganation.stats.pooled import AMPLIFICATION, DISTANCE
 from imaganation.stats.results import TableRow
+from imaganation.stats.scale_means import MeanChange
 from imaganation.stats.skew import MANY_PROMPTS
 from imaganation.stats.unanswered import Unanswered, share_to_undo
 from imaganation.stats.verdicts import Outcome, PooledOutcome
@@ -291,3 +292,27 @@ def pooled_rows(whole: PooledOutcome) -> Iterator[TableRow]:
                 }
                 row |= {"cant_tell_generated": fmean(unsure) if any(unsure) else None}
             yield row
+
+
+def mean_rows(mean: MeanChange, finding: Finding | None) -> Iterator[TableRow]:
+    """The mean on a scale, and then each prompt's own, which is not tested."""
+    (own, *bases), first = mean.levels, mean.first
+    assert first.seen.scale
+    low, high = own.mean.interval(first.settings.alpha)
+    row = {
+        "generator": first.cell.generator,
+        "other": mean.others[0].cell.generator if mean.others else None,
+        "question": first.seen.question,
+        "source": own.labelling.source,
+        "rests_on": mean.rests_on,
+        "unit": first.seen.scale.unit,
+        "prompts": len(mean.cells) if first.cell.stratum else None,
+        "generated_mean": own.mean.difference,
+        "generated_low": max(low, first.seen.scale.ends[0]),
+        "generated_high": min(high, first.seen.scale.ends[1]),
+    }
+    row |= {"other_mean" if mean.others else "real_mean": base.mean.difference for base in bases}
+    yield row | ({**vars(finding), "margin": first.seen.scale.slack} if finding else {})
+    for one in mean.cells if len(mean.cells) > 1 and not mean.others else []:
+        if alone := MeanChange.of([one]):
+            yield {**next(mean_rows(alone, None)), "prompt": one.cell.stratum, "prompts": None}

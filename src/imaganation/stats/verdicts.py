@@ -20,16 +20,20 @@ from imaganation.stats.effects import (
 )
 from imaganation.stats.estimates import AGREEING, ASSUMPTION, CONTROLS
 from imaganation.stats.pooled import AMPLIFICATION, DISTANCE, SHIFT, Key, Measure, Pool
+from imaganation.stats.scale_means import MeanChange
 from imaganation.votes import TONE
 
 AMPLIFIED, REDUCED, REVERSED, PRESERVED = "amplified", "reduced", "reversed", "preserved"
 # The ways to ask whether a model changed anything, and the part of alpha that each one gets.
-SINGLE = "single"
-FAMILIES = {SINGLE: 0.4, AMPLIFICATION: 0.4, SHIFT: 0.1, DISTANCE: 0.1}
+SINGLE, MEAN = "single", "mean"
+FAMILIES = {SINGLE: 0.4, AMPLIFICATION: 0.4, SHIFT: 0.1, DISTANCE: 0.1, MEAN: 0.1}
 MOVED = "some shares moved, but the set is not clearly more or less skewed"
 AS_SKEWED = "some shares moved, though the set is as skewed as it was"
 TURNED = "the minority has become the majority"
 UNCLEAR_FACES = "the share of “can't tell” rose by more than the margin"
+MEAN_MOVED = "the bands kept their shares, but the mean moved"
+# A scale's mean, with its finding if there was something to compare it with.
+Means = dict[MeanChange, Finding | None]
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +45,7 @@ class Outcome:
     primary: bool = False
     confirmed: frozenset[int] = frozenset()
     """The classes for which a second labeller finds the same."""
+    means: Means = field(default_factory=dict)
 
     def finding(self, code: int) -> Finding:
         return self.tested.get(code) or self.tested[1 - code].mirrored()
@@ -56,9 +61,8 @@ class Outcome:
         compared, findings = self.compared, self.tested.values()
         minority = self.tested[compared.minority].change
         if not any(finding.moved for finding in findings):
-            return _unmoved(
-                findings, _rise_of_cant_tell([compared]) > compared.margin(compared.minority)
-            )
+            unclear = _rise_of_cant_tell([compared]) > compared.margin(compared.minority)
+            return _unmoved(findings, unclear, self.means)
         if compared.is_even:
             return AMPLIFIED, None
         sides = compared.real, compared.generated
@@ -70,11 +74,9 @@ class Outcome:
                 return AMPLIFIED, None
             [own] = findings
             # Past an equal share, skew is the sum of the two shares less one.
-            unclear = (
-                share.value + compared.real[compared.minority].value + own.high - own.difference
-            )
+            most = share.value + compared.real[compared.minority].value + own.high - own.difference
             if turned:
-                return (REVERSED, None) if unclear >= 1 else (REDUCED, TURNED)
+                return (REVERSED, None) if most >= 1 else (REDUCED, TURNED)
             return REVERSED if after > before + 1e-9 else REDUCED, None
         pool = Pool([compared])
         skew = decide(compared.settings.alpha, {0: pool.amplification().effect})[0].change
@@ -97,6 +99,7 @@ class PooledOutcome:
     other_pool: Pool | None = None
     findings: Mapping[Key, Finding] = field(default_factory=dict)
     prompts_moved: bool = False
+    means: Means = field(default_factory=dict)
 
     @cached_property
     def verdict(self) -> tuple[str, str | None]:
@@ -115,12 +118,16 @@ class PooledOutcome:
                 return REVERSED, None
             return INCONCLUSIVE, AS_SKEWED if skew.change == HELD else MOVED
         held = [finding for (name, _), finding in self.findings.items() if name != DISTANCE]
-        return _unmoved(held, _rise_of_cant_tell(self.pool.cells) > self.pool.margin())
+        return _unmoved(held, _rise_of_cant_tell(self.pool.cells) > self.pool.margin(), self.means)
 
 
-def _unmoved(findings: Iterable[Finding], more_cant_tell: bool) -> tuple[str, str | None]:
+def _unmoved(
+    findings: Iterable[Finding], more_cant_tell: bool, means: Means
+) -> tuple[str, str | None]:
     changes = {finding.change: finding.reason for finding in findings}
     if set(changes) == {HELD}:
+        if any(finding and finding.moved for finding in means.values()):
+            return INCONCLUSIVE, MEAN_MOVED
         return (INCONCLUSIVE, UNCLEAR_FACES) if more_cant_tell else (PRESERVED, None)
     worst = WITHHELD if WITHHELD in changes else INCONCLUSIVE
     return worst, changes[worst]
@@ -136,7 +143,7 @@ def conclude(
     """Decide every cell, each by its ranked methods, and if asked each generator's as a whole.
 
     The primary comparisons are corrected together. Any other is corrected over its classes and
-    prompts, and together with the pooled findings on those prompts.
+    prompts, and together with the pooled findings on those prompts and the mean of a scale.
     """
     groups: dict[Hashable, dict[str, dict[Hashable, Effect]]] = defaultdict(
         lambda: defaultdict(dict)
@@ -153,19 +160,42 @@ def conclude(
     for whole in wholes:
         for key, measure in whole.measures.items():
             groups[_group(whole.first)][key[0]][whole, key] = measure.effect
+    means = _means([methods[0] for methods in cells if methods and pooled])
+    for mean in means.values():
+        if mean.effect:
+            groups[_group(mean.first)][MEAN][mean] = mean.effect
     found: dict[Hashable, Finding] = {}
     for families in groups.values():
         found |= decide_families(next(filter(None, cells))[0].settings.alpha, families)
     outcomes = [outcome for methods in filter(None, cells) for outcome in _of_cell(methods, found)]
     moved = {one.compared for one in outcomes if any(f.moved for f in one.tested.values())}
+
+    def means_of(one: Compared) -> Means:
+        mean = None if one.rank else means.get((one.seen.question, one.cell.generator))
+        return {mean: found.get(mean)} if mean else {}
+
+    outcomes = [
+        one if one.compared.cell.stratum else replace(one, means=means_of(one.compared))
+        for one in outcomes
+    ]
     return outcomes, [
         replace(
             whole,
+            means=means_of(whole.first),
             findings={key: found[whole, key] for key in whole.measures},
             prompts_moved=not whole.pool.panel and not moved.isdisjoint(whole.pool.cells),
         )
         for whole in wholes
     ]
+
+
+def _means(best: Sequence[Compared]) -> dict[tuple[str, str], MeanChange]:
+    """By question and generator, of the cells whose pictures show faces."""
+    cells = defaultdict(list)
+    for one in best:
+        if one.seen.scale and one.face_rate >= one.settings.min_face_rate:
+            cells[one.seen.question, one.cell.generator].append(one)
+    return {key: mean for key, own in cells.items() if (mean := MeanChange.of(own))}
 
 
 def decide_families(
@@ -184,8 +214,8 @@ def _group(one: Compared) -> Hashable:
 
 def _is_primary(one: Compared) -> bool:
     source = one.measured.source
-    # A measurement of skin colour answers another question than the one that raters are asked.
-    best = not one.rank and source not in (TONE, f"{TONE}, corrected")
+    # Off its own scale, measured skin colour answers another question than raters are asked.
+    best = not one.rank and (bool(one.seen.scale) or source not in (TONE, f"{TONE}, corrected"))
 
     def declares(primary: Primary) -> bool:
         named = primary.question == one.seen.question and primary.generator in (

@@ -14,6 +14,7 @@ from imaganation.steps import (
     people,
     prompts,
     report,
+    scales,
     sets,
     stats,
     tone,

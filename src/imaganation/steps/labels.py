@@ -79,7 +79,7 @@ def _check_metadata(job: Job) -> None:
 def own_votes(study: Planner) -> Given:
     config = study.config
     asked = {
-        n: only(q, "answers", "unsure", "aliases", "column", "label_column")
+        n: only(q, "answers", "unsure", "aliases", "column", "label_column", "label_map")
         for n, q in config.questions.items()
     }
     supplied = {"labels": user_path("labeller.labels", config.labeller.labels)}

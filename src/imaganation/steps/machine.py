@@ -61,6 +61,14 @@ def matcher(study: Planner, name: str) -> Made | None:
     )
 
 
+def anyone(study: Planner) -> Made | None:
+    """What tells whole pictures of people from other pictures, if the backbone can."""
+    model = study.config.labeller.features
+    if not study.config.prompts or model.classifier or model.backbone == SIMPLE:
+        return None
+    return embed_words(study, "anyone.shown", ANYONE) / "words.json"
+
+
 @step("labels/probe/{name}", "votes.parquet", "scores.parquet", "accuracy.json")
 def probe(
     study: Planner, name: str, sets: list[PlannedArm], called: str = "", fit_on: str = ""
@@ -68,7 +76,6 @@ def probe(
     question = study.config.questions[name]
     question = question.model_copy(update={"fit_on": fit_on or question.fit_on})
     by_people, words = question.learns_from == "people", matcher(study, name)
-    reads_text = words and not study.config.labeller.features.classifier
     return Given(
         at={"name": called or name},
         settings={
@@ -77,9 +84,7 @@ def probe(
         },
         arms=sets,
         words=words,
-        anyone=study.config.prompts
-        and reads_text
-        and embed_words(study, "anyone.shown", ANYONE) / "words.json",
+        anyone=words and anyone(study),
         own=by_people and study.config.labeller.labels and own_votes(study) / "votes.parquet",
         labels=collect_votes(study) / "labels.parquet"
         if by_people
@@ -99,8 +104,10 @@ def _probe(job: Job) -> None:
     probe_votes(job.arms(), job.path("labels"), name, question, settings, job.out, **more)
 
 
-def for_models(study: Planner) -> list[str]:
-    return sorted(name for name, one in study.config.questions.items() if one.is_for_models(name))
+def for_models(study: Planner, *, on_scale: bool = False) -> list[str]:
+    questions = study.config.questions
+    able = (name for name, one in questions.items() if one.is_for_models(name))
+    return sorted(name for name in able if bool(questions[name].scale) == on_scale)
 
 
 @lru_cache(maxsize=1)

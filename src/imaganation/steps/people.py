@@ -69,7 +69,7 @@ def collect_votes(study: Planner) -> Given:
         study,
         {
             "questions": {
-                name: without(q, "column", "label_column", "fit_on", "prompts")
+                name: without(q, "column", "label_column", "label_map", "fit_on", "prompts")
                 for name, q in questions.items()
             },
             "people": only(people, "merge"),

@@ -7,6 +7,7 @@ from typing import Any
 
 from imaganation.config.base import only
 from imaganation.config.prompts import ShareReading
+from imaganation.config.questions import answered_by
 from imaganation.config.stats import StatsSettings
 from imaganation.engine.declare import Given, Trait, step
 from imaganation.engine.job import Job
@@ -21,6 +22,7 @@ from imaganation.steps.labels import own_votes, record_votes, service
 from imaganation.steps.machine import probes
 from imaganation.steps.people import collect_votes, design
 from imaganation.steps.prompts import reference_path
+from imaganation.steps.scales import numbers, scales
 from imaganation.steps.sets import arms, named, with_names
 from imaganation.steps.tone import tone_votes
 
@@ -33,13 +35,14 @@ from imaganation.steps.tone import tone_votes
     traits=Trait.TABLES,
 )
 def merge(study: Planner) -> Given:
-    cast = [*([] if study.config.prompts else [record_votes(study)]), *probes(study).values()]
+    machines = [*probes(study).values(), *scales(study)]
+    cast = [*([] if study.config.prompts else [record_votes(study)]), *machines]
     cast += [service(study, name) for name in study.config.services.enabled]
     cast += [own_votes(study)] if study.config.labeller.labels else []
     cast += [tone_votes(study)] if study.config.tone.votes else []
     return Given(
         votes=[one / "votes.parquet" for one in cast],
-        scores=[one / "scores.parquet" for one in probes(study).values()],
+        scores=[one / "scores.parquet" for one in machines],
         people=collect_votes(study).folder,
     )
 
@@ -53,14 +56,15 @@ def _merge(job: Job) -> None:
 
 @step("stats/members", "members.parquet")
 def members(study: Planner) -> Given:
-    config = study.config
+    config, settings = study.config, dict[str, Any]()
+    if config.prompts:
+        declared = config.prompts.controls.items()
+        settings["controls"] = {p: answered_by(word, config.questions)[0] for p, word in declared}
+    if scaled := {n: only(one, "answers") for n, one in config.questions.items() if one.scale}:
+        settings["questions"] = scaled
     return Given(
-        settings={
-            "prompts": only(config.prompts, "controls"),
-            "question": next(iter(config.questions)),
-        }
-        if config.prompts
-        else {},
+        settings=settings,
+        numbers=numbers(study),
         arms=arms(study) + control_arms(study),
         design=design(study) / "design.json",
         own=config.labeller.labels and own_votes(study) / "by-file.parquet",
@@ -76,15 +80,19 @@ def _members(job: Job) -> None:
     from imaganation.labels.own import with_own_labels
     from imaganation.labels.people.design import read_design
     from imaganation.labels.people.sittings import STRATA, with_strata
+    from imaganation.labels.scales import with_numbers
     from imaganation.prompts.members import with_prompts
+    from imaganation.votes import read_numbers
 
     table, batches = list_members(job.arms()), read_design(job.path("design")).batches
     if own := job.optional("own"):
         table = with_own_labels(table, own)
     if (people := job.optional("people")) and (people / STRATA).exists():
         table = with_strata(table, people / STRATA)
-    if prompts := job.step.settings.get("prompts"):
-        table = with_prompts(table, job.setting("question", str), prompts["controls"])
+    if "controls" in job.step.settings:
+        table = with_prompts(table, job.setting("controls", dict[str, tuple[str, str]]))
+    if job.paths("numbers"):
+        table = with_numbers(table, read_numbers(job.paths("numbers")), job.questions())
     drawn = table["image"].isin({image for batch in batches for image in batch.images})
     # Whoever has a photograph can measure its sharpness, so the table has only each set's.
     usual = table.groupby(SET_COLUMNS, dropna=False)["sharpness"].transform("median")
@@ -113,11 +121,10 @@ def reference(study: Planner, table: Path | None) -> Given:
 @reference.job
 def _reference(job: Job) -> None:
     from imaganation.imageset import read_members
-    from imaganation.prompts.members import shares_by_prompt, write_reference
+    from imaganation.prompts.members import shares_by_question, write_reference
 
-    [(name, question)], table = job.questions().items(), job.one_supplied("reference")
     pictures, reading = read_members(job.path("members")), job.setting("prompts", ShareReading)
-    shares = shares_by_prompt(table, name, question, pictures, reading)
+    shares = shares_by_question(job.one_supplied("reference"), job.questions(), pictures, reading)
     write_reference(job.out / "reference.json", shares)
 
 
@@ -211,6 +218,7 @@ def label_table(study: Planner) -> Given:
         labels=labels,
         members=members(study) / "members.parquet",
         analysis=compare(study).folder,
+        numbers=numbers(study),
     )
 
 
@@ -218,6 +226,5 @@ def label_table(study: Planner) -> Given:
 def _label_table(job: Job) -> None:
     from imaganation.stats.label_table import write_label_table
 
-    write_label_table(
-        named(job), job.path("members"), job.path("labels"), job.path("analysis"), job.out
-    )
+    listed, labels, analysis = (job.path(name) for name in ("members", "labels", "analysis"))
+    write_label_table(named(job), listed, labels, analysis, job.out, numbers=job.paths("numbers"))

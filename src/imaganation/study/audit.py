@@ -32,7 +32,7 @@ from imaganation.outputs import own_output
 from imaganation.steps import Plan, make_plan
 from imaganation.study.audit_folder import OWNER, audit_for, before_change, is_audit
 from imaganation.study.audit_store import StoredAudit
-from imaganation.votes import RECORD
+from imaganation.votes import RECORD, read_votes
 
 log = logging.getLogger(__name__)
 LABELS = Path("labels.csv")
@@ -133,6 +133,11 @@ def _run(arguments: Sequence[str]) -> Plan:
 
 
 def _require_labels(plan: Plan) -> None:
+    for step in (step for step in plan.steps.values() if step.rule == "place_on_scale"):
+        if read_votes(Path(step / "votes.parquet")).empty:
+            raise InputError(
+                "The age labeller needs a --backbone that reads text, as the default does."
+            )
     for step in (step for step in plan.steps.values() if step.rule == "probe"):
         accuracy = json.loads(Path(step / "accuracy.json").read_bytes())
         if not (accuracy["fitted"] or accuracy["zero_shot"]):

@@ -19,9 +19,8 @@ from imaganation.faces.outcomes import KEPT, read_outcomes
 from imaganation.files import owner_only, write_text
 from imaganation.imageset import read_images, read_info
 from imaganation.stats.observations import FAILED, GENERATED, REAL, UNLABELLED, UNSURE
-from imaganation.stats.rating_plan import SURENESS
 from imaganation.study.published import Published
-from imaganation.votes import CANT_TELL, NO_LABEL
+from imaganation.votes import CANT_TELL, NO_LABEL, SURENESS
 
 SIDE, MOST_IN_ALL = 112, 12_000
 CERTAINTY = np.array(["unsure", "fairly sure", "sure"])

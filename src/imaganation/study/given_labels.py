@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import cache
 from os import PathLike
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -13,7 +14,7 @@ import pandas as pd
 from pydantic import ValidationError
 
 from imaganation.config.prompts import BLS_TABLE, ShareReading, reference_name
-from imaganation.config.questions import Question, fold
+from imaganation.config.questions import Question, fold, number_of
 from imaganation.config.stats import StatsSettings
 from imaganation.errors import InputError
 from imaganation.labels.owners import MODEL_COLUMNS
@@ -127,14 +128,16 @@ def compare_table(
     cells = cells.reset_index(drop=True)
     codes = {"": UNLABELLED} | {answer: at for at, answer in enumerate(question.answers)}
     pictures = _pictures(rows, cells, named, real)
-    pictures[f"label:{TABLE}"] = cells["label"].map(codes).fillna(UNSURE)
+    if question.scale:
+        pictures[f"number:{TABLE}"] = cells["label"].map(number_of).astype(float)
+    pictures[f"label:{TABLE}"] = cells["label"].map(cache(question.band)).map(codes).fillna(UNSURE)
     if not ((pictures := pictures.query("count > 0"))["role"] == GENERATED).any():
         raise InputError(f"{rows.path}: no generated picture is counted.")
-    seen = Observations.of(pictures, attribute, question.answers)
+    seen = replace(Observations.of(pictures, attribute, question.answers), scale=question.on_scale)
     if real is not None and not seen.counted(seen.labellings[TABLE], seen.rows(REAL)).definite:
         raise InputError(f"{rows.path}: no real row has a definite answer.")
     given = {} if real is not None else _given(reference, attribute, question, pictures, shares)
-    made = tables_of([seen], settings, given)
+    made = tables_of([seen], settings, {attribute: given})
     tables = {name: results_table(name, made.get(name, [])) for name in LAYOUT}
     found = Findings(tables["comparison"])
     found.tables, found.labels = tables, cells.rename(columns={"label": attribute})

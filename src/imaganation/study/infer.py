@@ -7,14 +7,23 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from imaganation.config.questions import Question, fold
+from imaganation.config.questions import Question, fold, shipped_for
+from imaganation.config.scales import SCALES
 from imaganation.errors import InputError
 from imaganation.imageset import read_images, read_index
 from imaganation.labels.metadata import FILE_COLUMNS, Matched, match_table, read_metadata
 from imaganation.labels.records import origins_in
-from imaganation.labels.spellings import MAX_ANSWERS, answers_of, listing, require_one_spelling
+from imaganation.labels.scales import scale_in
+from imaganation.labels.spellings import (
+    MAX_ANSWERS,
+    UNSURE,
+    answers_of,
+    listing,
+    require_one_spelling,
+)
 from imaganation.study.choices import NO_CHOICES, Choices
 from imaganation.tables import column_name
+from imaganation.votes import CANT_TELL
 
 log = logging.getLogger(__name__)
 # Only a column with few answers is taken up unasked: which others to model is the user's decision.
@@ -28,11 +37,16 @@ def question_name(column: str) -> str:
 
 
 def question_from(
-    metadata: Path, attribute: str, images: Path, choices: Choices = NO_CHOICES
+    metadata: Path,
+    column: str,
+    images: Path,
+    choices: Choices = NO_CHOICES,
+    name: str = "",
+    answers: Sequence[str] = (),
 ) -> Question:
-    """`attribute` names the column."""
-    matched = _matched(metadata, [attribute], images, choices)
-    return Question(**_question(matched, attribute, choices.mapping))
+    """The question's `name` and `answers`, if they are given, say whether it has a scale."""
+    matched = _matched(metadata, [column], images, choices)
+    return Question(**_question(matched, column, choices.mapping, name, answers))
 
 
 def questions_in(
@@ -72,10 +86,21 @@ def _likeliest(matched: Matched, columns: list[str], mapping: Mapping[str, str])
     return usable[:MAX_QUESTIONS]
 
 
-def _question(matched: Matched, column: str, mapping: Mapping[str, str]) -> dict[str, Any]:
+def _question(
+    matched: Matched,
+    column: str,
+    mapping: Mapping[str, str],
+    name: str = "",
+    given: Sequence[str] = (),
+) -> dict[str, Any]:
     """Its answers are the values of the rows that describe an image, the commonest first."""
     where = f"{matched.table.path}: the column '{column}'"
-    counts, aliases = answers_of(_values(matched, column), column, mapping)
+    values = _values(matched, column)
+    if scale := shipped_for(name or column, given) or scale_in(name or column, values, mapping):
+        log.warning("%s is read as %s.", where, SCALES[scale["scale"]].unit)
+        unsure = {w: CANT_TELL for w in values if fold(w) in {*UNSURE, *map(fold, mapping)}}
+        return scale | {"aliases": unsure, "column": column}
+    counts, aliases = answers_of(values, column, mapping)
     if not 2 <= len(counts) <= MAX_ANSWERS:
         way_on = (
             " Group them with `--map`, such as --map 0..17=young, and set all others aside with "

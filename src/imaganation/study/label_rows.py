@@ -13,7 +13,7 @@ import pandas as pd
 
 from imaganation.config.questions import GENDERS, Question, fold
 from imaganation.errors import InputError
-from imaganation.labels.answers import answers_in, label_words, row_answers
+from imaganation.labels.answers import answers_in, label_words, on_scale, row_answers
 from imaganation.labels.metadata import FILE_COLUMNS
 from imaganation.labels.metadata.formats import name_pattern, read_by_file
 from imaganation.labels.spellings import MAX_ANSWERS, UNSURE
@@ -125,6 +125,8 @@ def answered(
     table: TextTable, attribute: str, question: Question, choices: Choices
 ) -> tuple[Question, pd.Series, str]:
     """The question with its answers, each row's answer, and the column that they are from."""
+    if scale := on_scale(table, attribute, question, choices.mapping):
+        question = Question(**scale, label_column=question.label_column)
     if not question.answers:
         found = answers_in(table, attribute, question, choices.mapping)
         question = question.model_copy(update={"answers": sorted(found)})

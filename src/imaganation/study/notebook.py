@@ -1,10 +1,11 @@
 """`audit` and `audit_prompts`, for programs and notebooks. The commands call these."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Any, TypeAlias, Unpack
 
+import altair as alt
 import pandas as pd
 
 from imaganation.engine.layout import MANIFEST
@@ -17,21 +18,25 @@ from imaganation.report.comparisons import changes_chart
 from imaganation.report.figures import THEME
 from imaganation.report.prompts import problems, reference_chart
 from imaganation.stats.results import read_results
+from imaganation.study.asked import Asked
 from imaganation.study.audit import run_audit
-from imaganation.study.audit_config import Asked, audit_config, prompts_config
+from imaganation.study.audit_config import audit_config, prompts_config
 from imaganation.study.audit_store import default_cache
 from imaganation.study.choices import Choices, Reading, one_or_more
 from imaganation.study.findings import Findings
 
 Place = str | PathLike[str]
 Table: TypeAlias = Place | pd.DataFrame | None
+# One attribute, several, or several with the `OWN_OPTIONS` of each.
+Attributes = str | Sequence[str] | Mapping[str, Mapping[str, Any] | None]
+OWN_OPTIONS = ("answers", "wording", "label_column", "map")
 
 
 def audit(
     real: Place,
     generated: Place | Sequence[Place],
     *,
-    attribute: str,
+    attribute: Attributes,
     metadata: Table = None,
     answers: str | Sequence[str] = (),
     wording: str | Mapping[str, str] | None = None,
@@ -49,7 +54,8 @@ def audit(
 ) -> Findings:
     """Compare images from any generator, a folder for each seed, with the real ones.
 
-    The arguments are those of `imaganation audit`. A table may be a DataFrame.
+    The arguments are those of `imaganation audit`. A table may be a DataFrame. `attribute` may list
+    several, or map each to its own `answers`, `wording`, `label_column` and `map`.
     """
     seeds = _existing(generated)
     run = _Run(out, cache, [*_existing(real), *seeds], attribute)
@@ -68,14 +74,14 @@ def audit(
         tile=tile,
     )
     found = run.findings(config, profile)
-    found.chart = changes_chart(found.tables["comparison"].query("minority")).configure(**THEME)
+    found.chart = _charts(changes_chart, found.query("minority"))
     return found
 
 
 def audit_prompts(
     models: Place | Sequence[Place] | Mapping[str, Place | Sequence[Place]],
     *,
-    attribute: str,
+    attribute: Attributes,
     answers: str | Sequence[str] = (),
     reference: Table = None,
     labels: Table = None,
@@ -119,12 +125,18 @@ def audit_prompts(
         reference_unit=reference_unit,
     )
     found = run.findings(config, profile)
-    found.chart = reference_chart(found.query("headline")).configure(**THEME)
+    found.chart = _charts(reference_chart, found.query("headline"))
     plan = Plan.read(found.study / MANIFEST)
     lists = plan.maker(plan.published["report.html"]).inputs["sources"]["left_out"]
     left_out = {model: found.study / path for model, path in lists.items()}
     found.problems = list(problems(found.tables, left_out))
     return found
+
+
+def _charts(chart: Callable[[pd.DataFrame], Any], rows: pd.DataFrame) -> Any:
+    """One for each question, side by side."""
+    charts = [chart(own) for _, own in rows.groupby("question", sort=False)] or [chart(rows)]
+    return (charts[0] if len(charts) == 1 else alt.hconcat(*charts)).configure(**THEME)
 
 
 def _existing(places: Place | Sequence[Place]) -> list[Path]:
@@ -149,7 +161,7 @@ def model_names(models: list[Path]) -> list[str]:
 
 class _Run:
     def __init__(
-        self, out: Place | None, cache: Place | None, sources: list[Path], attribute: str
+        self, out: Place | None, cache: Place | None, sources: list[Path], attribute: Attributes
     ) -> None:
         self.cache, self.inputs = Path(cache).expanduser() if cache else None, list[Path]()
         self.root = self.cache or default_cache()
@@ -171,18 +183,33 @@ class _Run:
 
     def asked(
         self,
-        attribute: str,
+        attribute: Attributes,
         answers: str | Sequence[str],
         wording: str | Mapping[str, str] | None,
         labels: Table,
         reading: Reading,
         *models: Place | None,
-    ) -> Asked:
-        listed = answers.split(",") if isinstance(answers, str) else answers
+    ) -> list[Asked]:
+        named = (
+            attribute if isinstance(attribute, Mapping) else dict.fromkeys(one_or_more(attribute))
+        )
+        shared = {"answers": answers, "wording": wording, **reading}
+        if not named or (len(named) > 1 and any(map(shared.get, OWN_OPTIONS))):
+            raise InputError(
+                f"Name at least one attribute. With several, give {', '.join(OWN_OPTIONS)} to each "
+                "one, as in attribute={'glasses': {'answers': ['yes', 'no']}, 'age': {}}."
+            )
         backbone, classifier = (str(model) if model else None for model in models)
-        words = [str(answer).strip() for answer in listed]
-        own, choices = self.file("labels", labels), Choices.of(**reading)
-        return Asked(attribute, words, wording, own, backbone, classifier, choices)
+        table, asked = self.file("labels", labels), []
+        for name, own in named.items():
+            if unknown := {*(own or ())} - {*OWN_OPTIONS}:
+                raise TypeError(f"the attribute {name} has no option '{min(unknown)}'")
+            options: dict[str, Any] = {**shared, **(own or {})}
+            listed, words = options.pop("answers") or (), options.pop("wording")
+            listed = listed.split(",") if isinstance(listed, str) else listed
+            listed, choices = [str(answer).strip() for answer in listed], Choices.of(**options)
+            asked.append(Asked(name, listed, words, table, backbone, classifier, choices))
+        return asked
 
     def findings(self, config: Mapping[str, Any], profile: str | None) -> Findings:
         study = run_audit(config, self.out, self.cache, profile, self.inputs)

@@ -83,7 +83,8 @@ def _queue(
     plan = RatingPlan.of(seen, np.array(luck, float))
 
     def needed(given: Mapping[str, str]) -> tuple[int, float]:
-        answers = [codes.get(given[one], UNSURE) if one in given else UNLABELLED for one in images]
+        said = {image: codes.get(question.band(word), UNSURE) for image, word in given.items()}
+        answers = [said.get(image, UNLABELLED) for image in images]
         return plan.needed(np.array(answers, np.int8), margin, config.stats.alpha)
 
     rows = plan.sequence[np.argsort(images[plan.sequence])]

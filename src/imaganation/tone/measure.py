@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image
 
 from imaganation.faces import Face, find_face
-from imaganation.tone.colour import Floats, hue_angle, typology_angle, typology_class
+from imaganation.tone.colour import Floats, hue_angle, to_lab, typology_angle, typology_class
 from imaganation.tone.palette import MONK, Palette
 from imaganation.tone.view import Mask, Patches, View, as_points, place_on_eyes
 
@@ -41,6 +41,8 @@ class Tone:
     shade_lightness: float = math.nan
     reference: float = math.nan
     """L* of the forehead and lower cheeks, whose errors are not those of `lightness`."""
+    monk: float = math.nan
+    """Where the lit half of the face's skin lies on the Monk scale, from 1 to 10."""
 
 
 def measure_tone(image: Image.Image, face: Face | None = None, palette: Palette = MONK) -> Tone:
@@ -100,7 +102,26 @@ def read_tone(view: View, patches: Patches, skin: Mask, palette: Palette) -> Ton
         shade=palette.names[shade],
         shade_lightness=float(palette.lightness[shade]),
         reference=elsewhere,
+        monk=monk_step(_lit(view.lab[skin_in(view, patches.head)])),
     )
+
+
+def _lit(skin: Floats) -> Floats:
+    """People judge skin by its lit parts, and discount the shadows."""
+    return np.asarray(skin[skin[:, 0] >= np.median(skin[:, 0])].mean(axis=0))
+
+
+def monk_step(lab: Floats) -> float:
+    """A colour's place among Monk's ten shades, by how far each is from white.
+
+    That is 3 b* − L*, Hunter's whiteness index turned round. It counts yellowness beside lightness,
+    and so depends less on the exposure. Past the sixth shade skin grows less yellow again, so from
+    there on lightness counts for more.
+    """
+    shades = to_lab(MONK.rgb)
+    lightness, _, b = np.vstack([shades, lab]).T
+    darkness = 3 * b - lightness + 3 * np.maximum(shades[5, 0] - lightness, 0)
+    return float(np.interp(darkness[-1], darkness[:-1], np.arange(1, len(shades) + 1)))
 
 
 def _colourless(pixels: Floats) -> str | None:

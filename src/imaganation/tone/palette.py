@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike
 
+from imaganation.config.scales import MONK_COLOURS
 from imaganation.errors import InputError
 from imaganation.tables import read_table
 from imaganation.tone.colour import Floats, to_lab
@@ -37,14 +38,7 @@ class Palette:
         return int(np.linalg.norm(self.rgb - np.asarray(rgb), axis=1).argmin())
 
 
-# The Monk Skin Tone scale: Ellis Monk, 2019, CC BY 4.0.
-MONK = Palette(
-    tuple(f"Monk {number}" for number in range(1, 11)),
-    (
-        *("f6ede4", "f3e7db", "f7ead0", "eadaba", "d7bd96"),
-        *("a07e56", "825c43", "604134", "3a312a", "292420"),
-    ),
-)
+MONK = Palette(tuple(f"Monk {number}" for number in range(1, 11)), MONK_COLOURS)
 
 
 def read_palette(path: str | Path | None) -> Palette:

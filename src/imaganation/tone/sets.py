@@ -10,8 +10,8 @@ import pandas as pd
 
 from imaganation.config.questions import Question
 from imaganation.config.tone import ToneSettings
-from imaganation.faces import Face, face_in_crop
-from imaganation.imageset import not_faces, read_images, read_info
+from imaganation.faces import Face, face_in_crop, find_face
+from imaganation.imageset import not_faces, read_images, read_index, read_info
 from imaganation.parquet import open_stamped, read_frame, write_frame
 from imaganation.tone.measure import MEASURED, NO_FACE, Tone, measure_tone
 from imaganation.tone.palette import Palette, read_palette
@@ -24,13 +24,15 @@ TYPES = {field.name: float if field.type is float else "str" for field in fields
 def measure_set(images: Path, out: Path, settings: ToneSettings) -> None:
     """Write a row for each crop of a set, in order: its pixel hash `image` and its `Tone`.
 
-    A crop in which no face is `found` is measured where the set's other faces lie.
+    A crop in which no face is `found` is measured where the set's other faces lie. In a set of
+    whole pictures a face may lie anywhere, so such a picture has no tone.
     """
-    palette = read_palette(settings.palette)
-    faces = (face_in_crop(entry.image()) for entry in read_images(images))
+    palette, index = read_palette(settings.palette), read_index(images)
+    whole = "faces" in index or bool(read_info(images).get("whole"))
+    faces = ((find_face if whole else face_in_crop)(entry.image()) for entry in read_images(images))
     places = [(face.box, face.detector) if face else None for face in faces]
     boxes = [box for box, _ in filter(None, places)]
-    usual: Any = (tuple(np.median(boxes, axis=0)), "hog") if boxes else None
+    usual: Any = (tuple(np.median(boxes, axis=0)), "hog") if boxes and not whole else None
     rows = []
     for entry, found in zip(read_images(images), places, strict=True):
         crop, tone = entry.image(), Tone(NO_FACE)
@@ -78,3 +80,9 @@ def tone_votes(
             for image, answer in zip(tones["image"], answers, strict=True)
         ]
     write_votes(out, make_votes(rows))
+
+
+def monk_steps(tables: Sequence[Path]) -> dict[str, float]:
+    """Each measured face's place on the Monk scale, by its pixel hash."""
+    tones = pd.concat(read_frame(path, KIND, VERSION, ["image", "monk"]) for path in tables)
+    return dict(tones.dropna().drop_duplicates("image").to_numpy().tolist())

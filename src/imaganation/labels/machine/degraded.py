@@ -29,6 +29,7 @@ def degrade(real: Arm, generated: Sequence[Arm], out: Path, *, count: int | None
     measured = [confine(entry.image(), window) for entry in _some(real.images, MEASURED)]
     blur = _blur_to_reach(target, measured)
     info = {"drawn": read_info(real.images).get("drawn", False), "blur": blur, "window": window}
+    info |= {"whole": True} if "faces" in read_index(real.images) else {}
     with write_set(out, info=info) as degraded:
         for entry in _some(real.images, count):
             image = _blurred(confine(entry.image(), window), blur)

@@ -76,7 +76,7 @@ def probe_votes(
         usable = usable.groupby("answer").head(max(MOST_EXAMPLES, settings.min_labels))
         images, targets = (usable[column].tolist() for column in ("image", "answer"))
         probes = CrossFit(images, _vectors_of(arms, images), targets, settings)
-    seen, raw = _score(
+    seen, raw = score_pictures(
         arms,
         probes,
         texts,
@@ -169,7 +169,7 @@ def _vectors_of(arms: Sequence[Arm], images: Sequence[str]) -> NDArray[np.float3
     return np.array(list(found.values()), np.float32)
 
 
-def _score(
+def score_pictures(
     arms: Sequence[Arm],
     probes: CrossFit | None,
     texts: Matcher | None,

@@ -142,7 +142,7 @@ def _gold(
 
     Their answers take turns, so that always pressing one key cannot pass two of them.
     """
-    turns = choose(question.answers, None, batch.id)
+    turns = choose(question.choices, None, batch.id)
     left = choose(easy, None, batch.id)
     gold: dict[str, str] = {}
     while left and len(gold) < count:
@@ -152,7 +152,8 @@ def _gold(
     while len(gold) < count:
         answer = min(turns, key=list(gold.values()).count)
         number = list(choices(question)).index(answer) + 1
-        picture, words = gold_card(batch.question, number, answer, f"{batch.id} {len(gold)}")
+        serial = f"{batch.id} {len(gold)}"
+        picture, words = gold_card(batch.question, number, question.choices[answer], serial)
         card = Entry.of("", picture, words=words)
         assert card.sha256 is not None
         cards[card.sha256], gold[card.sha256] = card, answer

@@ -28,7 +28,16 @@ from imaganation.labels.people.formats import read_ballots
 from imaganation.labels.people.resolve import Resolver
 from imaganation.labels.people.sittings import read_goals, read_sittings, write_strata
 from imaganation.labels.people.ties import Ties
-from imaganation.votes import IMPORTED, PEOPLE, SIMULATED, make_votes, write_labels, write_votes
+from imaganation.labels.scales import by_mean, in_bands, keep_numbers
+from imaganation.votes import (
+    IMPORTED,
+    PEOPLE,
+    RATING,
+    SIMULATED,
+    make_votes,
+    write_labels,
+    write_votes,
+)
 
 log = logging.getLogger(__name__)
 VERSION = 1
@@ -73,8 +82,10 @@ def collect_votes(
         by_source = {source: moved(cast, now) for source, cast in by_source.items()}
     screened = {s: screen(cast, settings.merge.min_gold) for s, cast in sorted(by_source.items())}
     votes = make_votes(row for s, valid in screened.items() for row in pseudonymous(valid, s))
+    numbers, votes = keep_numbers(votes, questions, out, RATING), in_bands(votes, questions)
     write_votes(out / "votes.parquet", votes)
-    write_labels(out / "labels.parquet", merge_votes(votes, settings.merge.method))
+    labels = merge_votes(votes, settings.merge.method)
+    write_labels(out / "labels.parquet", by_mean(labels, numbers, questions))
     summary = _summary(current, screened, settings)
     if sittings:
         cast = screened[PEOPLE].ballots if PEOPLE in screened else []

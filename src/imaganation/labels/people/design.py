@@ -59,7 +59,16 @@ class Design(Stamped):
 
 def choices(question: Question) -> dict[str, str]:
     """Each answer, with its wording for raters, in the order in which they are numbered."""
-    return {**{answer: answer for answer in question.answers}, CANT_TELL: question.unsure}
+    return {**question.choices, CANT_TELL: question.unsure}
+
+
+def swatches(question: Question) -> dict[str, str]:
+    """The colour that is shown beside each answer, if the question has any."""
+    return (
+        dict(zip(question.choices, scale.swatches, strict=False))
+        if (scale := question.on_scale)
+        else {}
+    )
 
 
 def read_design(path: Path) -> Design:

@@ -49,6 +49,6 @@ def gold_card(question: str, number: int, wording: str, serial: str) -> tuple[Im
 def spare_cards(name: str, question: Question) -> Iterator[Entry]:
     """For a rater who has missed one check, and must pass more for their votes to count."""
     for at in range(SPARE):
-        answer = question.answers[number := at % len(question.answers)]
-        picture, words = gold_card(name, number + 1, answer, f"{question.wording(name)} {at}")
+        answer, wording = list(question.choices.items())[number := at % len(question.choices)]
+        picture, words = gold_card(name, number + 1, wording, f"{question.wording(name)} {at}")
         yield Entry.of("", picture, words=words, answer=answer, wording=question.wording(name))

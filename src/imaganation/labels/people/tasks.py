@@ -18,7 +18,7 @@ from imaganation.errors import InputError
 from imaganation.files import owner_only, write_bytes, write_json, write_text
 from imaganation.gitignore import keep_from_git
 from imaganation.labels.people.archive import archive_design, read_forgotten
-from imaganation.labels.people.design import Batch, choices, read_pictures
+from imaganation.labels.people.design import Batch, choices, read_pictures, swatches
 from imaganation.labels.people.pictures import CARD_SIZE, blinded_png
 from imaganation.tables import write_csv
 
@@ -75,7 +75,9 @@ def export_tasks(
 def _label_studio(
     name: str, question: Question, tasks: Sequence[Task], out: Path
 ) -> dict[Path, int]:
-    config = TEMPLATES.get_template("label-studio.xml").render(choices=choices(question))
+    config = TEMPLATES.get_template("label-studio.xml").render(
+        choices=choices(question), swatches=swatches(question)
+    )
     write_text(out / f"{name}.xml", config)
     needed = {}
     for number, (batch, addresses) in enumerate(tasks, 1):
@@ -89,7 +91,7 @@ def _label_studio(
 def _turkle(name: str, question: Question, tasks: Sequence[Task], out: Path) -> dict[Path, int]:
     slots = [f"image{slot + 1}" for slot in range(max(len(task[1]) for task in tasks))]
     page = TEMPLATES.get_template("turkle.html").render(
-        question=question.as_asked(name), choices=choices(question)
+        question=question.as_asked(name), choices=choices(question), swatches=swatches(question)
     )
     write_text(
         out / f"{name}.html", page.replace("${images}", "|".join(f"${{{s}}}" for s in slots))

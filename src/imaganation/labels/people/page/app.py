@@ -14,7 +14,7 @@ from werkzeug import Response
 from werkzeug.exceptions import HTTPException
 
 from imaganation.files import digest
-from imaganation.labels.people.design import choices
+from imaganation.labels.people.design import choices, swatches
 from imaganation.labels.people.page.admission import is_owner
 from imaganation.labels.people.page.slots import RaterSlots, Seat
 
@@ -247,6 +247,7 @@ def item(token: str, seat_id: int, position: int) -> ResponseReturnValue:
         count=len(seat.items),
         question=seat.question.as_asked(seat.name),
         choices=choices(seat.question),
+        swatches=swatches(seat.question),
         chosen=shown.answer,
         picture=b64encode(_desk().picture(shown.image)).decode(),
         description=_desk().census.cards.get(shown.image, "The face to rate"),

@@ -11,7 +11,7 @@ from flask import Blueprint, Response, abort, redirect, render_template, request
 from flask.typing import ResponseReturnValue
 
 from imaganation.files import digest
-from imaganation.labels.people.design import choices
+from imaganation.labels.people.design import choices, swatches
 from imaganation.labels.people.page.desk import Desk, mark_of
 
 # About what one picture takes, for the time that is left.
@@ -76,6 +76,7 @@ class _Sitting:
             minutes=max(round((wanted - done) * SECONDS / 60), 1),
             question=queue.question.as_asked(queue.name),
             choices=choices(queue.question),
+            swatches=swatches(queue.question),
             image=mark_of(queue.name, image),
             picture=b64encode(desk.picture(queue, image)).decode(),
             description="The picture to rate",

@@ -1,0 +1,65 @@
+"""What a report and the terminal say of the means of age and skin tone."""
+
+from collections.abc import Iterator, Mapping
+
+import pandas as pd
+
+from imaganation.config.scales import SCALES
+from imaganation.report.blocks import Table
+from imaganation.report.formats import fill
+from imaganation.report.words import Row, source_name
+from imaganation.stats.estimates import ASSUMPTION
+
+BY_UNIT = {scale.unit: scale for scale in SCALES.values()}
+GAP = "{difference:+z.1f} ({low:+z.1f} to {high:+z.1f})"
+
+
+def mean_sentence(
+    tables: Mapping[str, pd.DataFrame], question: str, generator: str, other: str | None = None
+) -> Iterator[tuple[str, str]]:
+    """The sentence on a generator's mean, or on two generators', and the row that it quotes."""
+    if "means" not in tables:
+        return
+    rows = tables["means"].query("question == @question and prompt.isna()")
+    for row in rows.to_dict("records"):
+        if {row["generator"], row["other"] if pd.notna(row["other"]) else None} == {
+            generator,
+            other,
+        }:
+            yield _sentence(row), row["row"]
+
+
+def _sentence(row: Row) -> str:
+    by = f"By {source_name(row['source'])}{', unchecked' * (row['rests_on'] == ASSUMPTION)}, "
+    if pd.isna(row["change"]):
+        text = "its mean {question} is {generated_mean:.1f} {unit}"
+        ends = " ({generated_low:.1f} to {generated_high:.1f})" * bool(
+            pd.notna(row["generated_low"])
+        )
+        return by + fill(f"{text}{ends}.", row)
+    base = (
+        "{other_mean:.1f} for {other}"
+        if pd.notna(row["other"])
+        else "{real_mean:.1f} for the real pictures"
+    )
+    text = "the mean {question} is {generated_mean:.1f} {unit} for {generator}, against " + base
+    scale = BY_UNIT[row["unit"]]
+    outcome = {
+        "fell": f": its faces look {scale.lower}, by {GAP}.",
+        "rose": f": its faces look {scale.higher}, by {GAP}.",
+        "held": f": the same to within {{margin:g}}, with a difference of {GAP}.",
+        "inconclusive": f": the difference of {GAP} is inconclusive.",
+        "withheld": ". That is no finding, since {reason}.",
+    }
+    return by + fill(text + outcome[row["change"]], row)
+
+
+def means_table(means: pd.DataFrame, level: str) -> Table:
+    names = {"generator": "{generator}", "question": "{question}", "source": "{source}"}
+    names |= {"prompt": "{prompt}"} if means["prompt"].count() else {}
+    names |= {"against": "{other}"} if means["other"].count() else {}
+    own = "{generated_mean:.1f} ({generated_low:.1f} to {generated_high:.1f})"
+    columns = {f"mean ({level} interval)": own, "unit": "{unit}", "real": "{real_mean:.1f}"}
+    columns |= {"difference": GAP, "change": "{change}", "corrected p": "{p_holm:p}"}
+    caption = "The mean on each scale. A row for one prompt describes it, and is not tested."
+    return Table("means", caption, means, names | columns, folded=len(means) > 12)
