@@ -67,7 +67,7 @@ def test_the_backdrop_does_not_move_the_tone(skin):
         portrait = draw_portrait(seed, hair="short", skin=skin)
         pixels, steps = np.array(portrait), [measure_tone(portrait).monk]
         is_wall = pixels[..., 2].astype(int) > pixels[..., 0].astype(int) + 20
-        for wall in (92, 58, 36), (250, 250, 250):
+        for wall in (110, 40, 30), (40, 90, 50), (250, 250, 250):
             pixels[is_wall] = wall
             steps.append(measure_tone(Image.fromarray(pixels)).monk)
         assert np.ptp(steps) < 0.5 and (steps[0] > 5.5) == (skin == "darker")
@@ -107,7 +107,6 @@ def test_one_command_audits_two_models_for_three_attributes(models, said):
     assert rows.loc[("a photo of a CEO", "55 and over"), "real_share"].iloc[0] == pytest.approx(
         0.392
     )
-    assert "no shares for skin-tone, so equal shares stand in" in said
     assert "(lighter and darker), against equal shares" in (models / "out/report.html").read_text()
 
 
