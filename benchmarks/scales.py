@@ -3,7 +3,7 @@
     python benchmarks/scales.py DATA OUT
 
 DATA holds `omi/` and `fairface/`, as docs/development.md describes. The faces go through
-`audit_prompts` as whole pictures, and `omi` through `audit` as crops too. Nothing is fitted on `omi`.
+`audit_prompts` as whole pictures, and `omi` through `audit` as crops too.
 """
 
 import argparse

@@ -67,7 +67,7 @@ def test_the_backdrop_does_not_move_the_tone(skin):
         portrait = draw_portrait(seed, hair="short", skin=skin)
         pixels, steps = np.array(portrait), [measure_tone(portrait).monk]
         is_wall = pixels[..., 2].astype(int) > pixels[..., 0].astype(int) + 20
-        for wall in (110, 40, 30), (40, 90, 50), (250, 250, 250):
+        for wall in (92, 58, 36), (40, 90, 50), (10, 10, 10):
             pixels[is_wall] = wall
             steps.append(measure_tone(Image.fromarray(pixels)).monk)
         assert np.ptp(steps) < 0.5 and (steps[0] > 5.5) == (skin == "darker")
