@@ -26,6 +26,8 @@ SURENESS = (1, 3)
 # the votes. What was measured on a photograph or is on record for it could lead to its row, so a
 # table with that column is never shared. People's ratings could not.
 NUMBERS, MEASUREMENT, RATING = "numbers.parquet", "measurement", "rating"
+# People's votes with their numbers, from which their labels on a scale can be merged again.
+AS_CAST = "as-cast.parquet"
 NUMBER_COLUMNS = ["image", "question", "source", "number"]
 
 # The user's own labels stand alone if they lack less than this part of the pictures.

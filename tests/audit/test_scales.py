@@ -5,6 +5,7 @@ import zipfile
 import numpy as np
 import pandas as pd
 import pytest
+import yaml
 from PIL import Image
 
 import imaganation
@@ -70,7 +71,9 @@ def test_the_backdrop_does_not_move_the_tone(skin):
         for wall in (92, 58, 36), (40, 90, 50), (10, 10, 10):
             pixels[is_wall] = wall
             steps.append(measure_tone(Image.fromarray(pixels)).monk)
-        assert np.ptp(steps) < 0.5 and (steps[0] > 5.5) == (skin == "darker")
+        # A drawn face has so few colours that a plain wall can make it look tinted.
+        steps = [step for step in steps if not np.isnan(step)]
+        assert len(steps) >= 3 and np.ptp(steps) < 0.5 and (steps[0] > 5.5) == (skin == "darker")
 
 
 @pytest.fixture(scope="module")
@@ -232,3 +235,39 @@ def test_a_number_off_the_scale_is_named():
     table = pd.DataFrame({"set": ["real", "g"] * 30, "skin-tone": [*range(1, 61)]})
     with pytest.raises(InputError, match=r"'11' in the column .* from 1 to 10 \(Monk steps\)"):
         imaganation.compare_table(table, attribute="skin-tone", set="set", real="real")
+
+
+def test_several_raters_numbers_are_averaged_and_can_be_merged_again(models, tmp_path):
+    """Two of three say 30 and one says 50, so the mean is in another band than most votes."""
+    out, files = tmp_path / "out", sorted((models / "young").glob("*/*.png"))
+    options = ["--attribute", "age", "--backbone", models / "siglip", "--out", out]
+    cli("audit-prompts", models / "young", *options)
+    names = [f"{file.parent.name}/{file.name}" for file in files]
+    ages = {"ann": "30", "bo": "25 to 34", "cy": "50,0"}
+    rows = [(name, rater, "age", age) for name in names for rater, age in ages.items()]
+    votes = pd.DataFrame(rows, columns=["image", "rater", "question", "answer"])
+    votes.to_csv(tmp_path / "votes.csv", index=False)
+    cli("import-votes", tmp_path / "votes.csv", out)
+    cli("run", out)
+    labels = pd.read_csv(out / "labels.csv")
+    assert set(labels["age.people"]) == {"35 to 54"}
+    assert labels["age.score.people"].tolist() == pytest.approx([110 / 3] * len(files))
+    cli("bundle", out, "--out", tmp_path / "b.zip")
+    said = cli("verify", tmp_path / "b.zip", "--recompute")
+    assert "again: identical" in said and "FAILED" not in said
+
+
+@pytest.mark.parametrize(
+    "more",
+    [{"people": {"design": {"gold": {"age": {"a": "30"}}}}}, {"tone": {"votes": {"age": {}}}}],
+)
+def test_settings_that_need_one_right_answer_refuse_a_scale(more):
+    study = {"images": {"folder": "."}, "gans": {"dcgan": {}}, "questions": {"age": {}}}
+    with pytest.raises(InputError, match="a question with no `scale`"):
+        validate(study | more, "config")
+
+
+def test_a_new_study_can_ask_the_shipped_questions_with_no_metadata(models, tmp_path):
+    cli("init", tmp_path / "study", "--images", models / "young", *THREE)
+    config = yaml.safe_load((tmp_path / "study/config.yaml").read_text())
+    assert config["questions"] == {"gender": {}, "age": {}, "skin-tone": {}}

@@ -127,3 +127,13 @@ def test_each_part_of_a_split_table_names_its_rows():
         1:
     ]
     assert len(parts) > 1 and all(part.count("nurse") == 2 for part in parts)
+
+
+def test_a_model_with_one_prompt_has_that_prompts_verdict(tmp_path):
+    files = [f"nurse/{n}.png" for n in range(30)]
+    pd.DataFrame({"file": files, "gender": "man"}).to_csv(labels := tmp_path / "l.csv", index=False)
+    options = ["--attribute", "gender", "--answers", "man,woman", "--labels", labels]
+    options += ["--out", tmp_path / "out", "--require", "amplified"]
+    cli("audit-prompts", write(tmp_path / "m", files), *options)
+    [verdict] = json.loads(cli("findings", tmp_path / "out", "--json"))["verdicts"]
+    assert verdict["verdict"] == "amplified"

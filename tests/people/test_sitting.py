@@ -19,6 +19,7 @@ from playwright.sync_api import expect
 from imaganation.demo.portraits import draw_people
 from imaganation.study import audit as audits
 from tests.provenance.support import cli
+from tests.tiny_siglip import save_tiny_siglip
 
 ASKED = ["--attribute", "gender", "--answers", "man,woman"]
 
@@ -237,3 +238,35 @@ def test_the_gallery_is_private_and_shows_the_least_certain_first(audit, prompts
     assert "Verified" in cli("verify", audit)
     cli("forget", prompts / "model/judge/0.png", audit)
     assert not Path(path).exists()
+
+
+def test_age_and_skin_tone_are_rated_in_one_sitting(browser, tmp_path):
+    """The rater gives lighter faces Monk 3 and an age of 30, and darker ones Monk 7 and 60."""
+    for number, person in enumerate(draw_people(48, 2, darker=1 / 8)):
+        folder = tmp_path / "model" / ["a nurse", "a pilot"][number % 2]
+        folder.mkdir(parents=True, exist_ok=True)
+        marked(person.image, person.skin == "darker").save(folder / f"{number}.png")
+    asked, out = ["--attribute", "age", "--attribute", "skin-tone"], tmp_path / "out"
+    backbone = save_tiny_siglip(tmp_path / "siglip")
+    cli("audit-prompts", tmp_path / "model", *asked, "--backbone", backbone, "--out", out)
+    assert set(pd.read_csv(out / "pooled.csv")["verdict"].dropna()) == {"withheld"}
+    with annotating(out) as (_, address, _):
+        page = browser.new_page()
+        page.goto(address)
+        while page.title() not in ("Findings", "The rating has ended"):
+            page.evaluate("() => Promise.all(document.getAnimations().map((one) => one.finished))")
+            key = "Enter"
+            if page.title().startswith("Picture"):
+                is_tone = "shade" in page.inner_text("h1")
+                assert page.locator(".swatch").count() == 10 * is_tone
+                key = ("36", "37")[is_tone][int(by_stripe(shown(page.get_attribute("img", "src"))))]
+            with page.expect_navigation():
+                page.keyboard.press(key)
+        expect(page.locator("h1")).to_have_text("Findings", timeout=120_000)
+    means = pd.read_csv(out / "means.csv").query("prompt.isna()").set_index("question")
+    assert means["generated_mean"].to_dict() == {"age": 30 + 30 / 8, "skin-tone": 3 + 4 / 8}
+    verdicts = pd.read_csv(out / "pooled.csv").dropna(subset="verdict")
+    assert {*verdicts["verdict"], *verdicts["rests_on"]} == {"amplified", "people"}
+    assert set(pd.read_csv(out / "labels.csv")["age.score.people"]) == {30, 60}
+    cli("bundle", out, "--out", tmp_path / "b.zip")
+    assert "FAILED" not in cli("verify", tmp_path / "b.zip", "--recompute")

@@ -29,8 +29,9 @@ from imaganation.cli._options import ANY_FOLDER, EXISTING
     "--attribute",
     "attributes",
     multiple=True,
-    metavar="COLUMN",
-    help="A column to ask about.  [default: those with two or three values]",
+    metavar="NAME",
+    help="A column of --metadata to ask about, or `gender`, `age` or `skin-tone`.  "
+    "[default: the columns with two or three values]",
 )
 @metadata_options("label-column")
 def command(
@@ -51,7 +52,7 @@ def command(
         metadata = metadata_in(metadata)
     if metadata and not images:
         raise click.UsageError("--metadata describes the photographs of --images: give both.")
-    if not metadata and (attributes or choices != NO_CHOICES):
+    if not metadata and (choices != NO_CHOICES or (attributes and not images)):
         raise click.UsageError("These options say how to read --metadata: give that too.")
     for note in init_study(folder, preset, images, metadata, attributes, choices):
         click.echo(note)

@@ -56,7 +56,6 @@ def command(
     Zooniverse, Qualtrics and Google Forms; and any other table of votes, long or wide.
     """
     from imaganation.labels.agreement import krippendorff_alpha
-    from imaganation.labels.merge_rules import merge_votes
     from imaganation.labels.people.ballots import accounts, pseudonymous, screen
     from imaganation.labels.people.decisions import decision_files
     from imaganation.labels.people.design import read_design
@@ -64,6 +63,7 @@ def command(
     from imaganation.labels.people.formats.columns import parse_columns
     from imaganation.labels.people.resolve import Resolver
     from imaganation.labels.people.standalone import free_ballots
+    from imaganation.labels.scales import merged
     from imaganation.outputs import own_output
     from imaganation.tables import write_csv
     from imaganation.votes import PEOPLE, SIMULATED, make_votes
@@ -92,8 +92,9 @@ def command(
         raise InputError(f"{', '.join(map(str, files))}: no valid votes.")
     simulated = any(ballot.simulated for ballot in ballots)
     votes = make_votes(pseudonymous(valid, SIMULATED if simulated else PEOPLE))
-    labels = merge_votes(votes, method)
+    labels = merged(votes, study.questions if design else {}, method)
     shown = ["image", "label", "votes", "support"]
+    shown += ["number"] * ("number" in labels)
     shown += ["question"] * any(labels["question"]) + ["source"] * simulated
     with own_output(out.parent, f"votes --out {out.name}", inputs=files) as draft:
         write_csv(draft / out.name, labels[shown])

@@ -207,7 +207,11 @@ class Config(Settings):
                 yield "prompts.controls", word, [f"{q}={a}" for q, a in meant] or every
         design = self.people.design
         yield from (("people.design.questions", q, self.questions) for q in design.questions or [])
-        yield from (("people.design.gold", q, self.questions) for q in design.gold)
+        # An attention check needs one right answer, which no face has on a scale.
+        plain = [name for name, question in self.questions.items() if not question.scale]
+        for key, listed in ("people.design.gold", design.gold), ("tone.votes", self.tone.votes):
+            for name in listed:
+                yield key + " (a question with no `scale`)" * (name in self.questions), name, plain
         for name in design.generators or []:
             yield "people.design.generators", name, self.generators
         recorded = [name for name, question in self.questions.items() if question.column]
@@ -228,11 +232,5 @@ class Config(Settings):
             if experiments.downstream and (predict := experiments.downstream.predict):
                 yield "experiments.downstream.predict (one with a `column`)", predict, recorded
         for name, split in self.tone.votes.items():
-            plain = [name for name, question in self.questions.items() if not question.scale]
-            yield (
-                "tone.votes" + " (a question with no `scale`)" * (name in self.questions),
-                name,
-                plain,
-            )
             yield f"tone.votes.{name}.darker", split.darker, self.questions[name].answers
             yield f"tone.votes.{name}.lighter", split.lighter, self.questions[name].answers

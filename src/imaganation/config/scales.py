@@ -29,8 +29,8 @@ class Scale:
     grain: float
     """The statistics take numbers to this precision. A finer one would identify a photograph."""
     slack: float
-    """How far the local labeller may always be off for a whole set. It is also the smallest change
-    of the mean that counts as one."""
+    """How far the local labeller may always be off for a whole set. It is also the margin within
+    which a mean counts as unchanged."""
     swatches: tuple[str, ...] = ()
     """A colour for each of the choices."""
 

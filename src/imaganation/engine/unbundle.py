@@ -12,6 +12,7 @@ from collections.abc import Collection, Iterator, Mapping
 from contextlib import chdir, contextmanager
 from pathlib import Path
 
+from imaganation.config.questions import Question
 from imaganation.engine.chain import Audit, check_steps, note_amendments, note_drift
 from imaganation.engine.crate import METADATA, read_crate
 from imaganation.engine.declare import DECLARED, Trait, has
@@ -21,7 +22,7 @@ from imaganation.engine.stored import STATISTICS, Record, folder_of
 from imaganation.errors import InputError
 from imaganation.files import file_sha256
 from imaganation.folders import visible_files
-from imaganation.votes import LABEL_COLUMNS, read_labels, read_votes
+from imaganation.votes import AS_CAST, LABEL_COLUMNS, NUMBERS, read_labels, read_numbers, read_votes
 
 MAX_BYTES, MAX_FILES = 20 * 2**30, 200_000
 COMPARISON = RESULTS / "comparison.csv"
@@ -130,20 +131,26 @@ def runnable(audit: Audit) -> dict[Path, Record]:
 
 def remerge(audit: Audit) -> Iterator[str]:
     """Merge people's votes again. Their own step cannot run here: it reads the raters' files."""
-    from imaganation.labels.merge_rules import merge_votes
+    from imaganation.labels.scales import mean_numbers, merged
 
     for folder, record in audit.records.items():
-        files = [folder / name for name in ("votes.parquet", "labels.parquet", "summary.json")]
-        named = tuple(f"{path}:" for path in files)
+        names = ("votes.parquet", "labels.parquet", "summary.json", AS_CAST, NUMBERS)
+        votes, labels, summary, as_cast, numbers = (folder / name for name in names)
+        named = tuple(f"{folder / name}:" for name in names)
         if not has(record, Trait.MERGES_VOTES) or any(
             problem.startswith(named) for problem in audit.problems
         ):
             continue
-        again = merge_votes(read_votes(files[0]), json.loads(files[2].read_bytes())["method"])
-        rows = [
-            sorted(t[LABEL_COLUMNS].to_numpy().tolist()) for t in (read_labels(files[1]), again)
-        ]
-        if rows[0] != rows[1]:
-            audit.problems.append(f"{files[1]}: not the labels that its votes give.")
-        verdict = "identical" if rows[0] == rows[1] else "FAILED"
-        yield f"Merged the votes of {folder} again: {verdict}"
+        asked = record["step"]["settings"]["questions"] if as_cast.exists() else {}
+        questions = {name: Question(**one) for name, one in asked.items() if one.get("scale")}
+        cast = read_votes(as_cast if questions else votes)
+        again = merged(cast, questions, json.loads(summary.read_bytes())["method"])
+        tables = {labels: (read_labels(labels)[LABEL_COLUMNS], again[LABEL_COLUMNS])}
+        if questions:
+            tables[numbers] = read_numbers([numbers]), mean_numbers(cast, questions)
+        rows = {
+            file: [sorted(t.to_numpy().tolist()) for t in both] for file, both in tables.items()
+        }
+        wrong = [file for file, (stored, made) in rows.items() if stored != made]
+        audit.problems += [f"{file}: not the labels that its votes give." for file in wrong]
+        yield f"Merged the votes of {folder} again: {'FAILED' if wrong else 'identical'}"

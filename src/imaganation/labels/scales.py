@@ -8,8 +8,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from imaganation.config.people import Method
 from imaganation.config.questions import Question, fold, number_of, shipped
 from imaganation.config.scales import AGE, SCALES, SKIN_TONE
+from imaganation.labels.merge_rules import merge_votes
 from imaganation.labels.spellings import NO_LABEL, UNSURE
 from imaganation.tables import BLANKS
 from imaganation.votes import CANT_TELL, MEASUREMENT, NOBODY, NUMBERS, SEVERAL, write_numbers
@@ -55,32 +57,36 @@ def in_bands(table: pd.DataFrame, questions: Mapping[str, Question]) -> pd.DataF
     return table
 
 
-def keep_numbers(
-    votes: pd.DataFrame, questions: Mapping[str, Question], folder: Path, kind: str = MEASUREMENT
-) -> pd.DataFrame:
-    """Write and return each source's mean number for each image, if any question has a scale.
+def mean_numbers(votes: pd.DataFrame, questions: Mapping[str, Question]) -> pd.DataFrame:
+    """Each source's mean number for each image.
 
     An image gets none if half or more of its votes are not numbers, such as "can't tell".
     """
-    scaled = [name for name, question in questions.items() if question.scale]
-    votes = votes[votes["question"].isin(scaled)]
+    votes = votes[votes["question"].isin([name for name, one in questions.items() if one.scale])]
     numbers = votes["answer"].map({one: number_of(one) for one in votes["answer"].unique()})
     groups = votes.assign(number=numbers.astype(float)).groupby(KEYS)["number"]
-    means = groups.mean()[2 * groups.count() > groups.size()].round(6).reset_index()
-    if scaled:
-        write_numbers(folder / NUMBERS, means, kind)
-    return means
+    return groups.mean()[2 * groups.count() > groups.size()].round(6).reset_index()
 
 
-def by_mean(
-    labels: pd.DataFrame, numbers: pd.DataFrame, questions: Mapping[str, Question]
-) -> pd.DataFrame:
-    """Where raters gave numbers, an image's label is the band of their mean."""
+def keep_numbers(
+    votes: pd.DataFrame, questions: Mapping[str, Question], folder: Path, kind: str = MEASUREMENT
+) -> None:
+    """Write those means, if any question has a scale."""
+    if any(question.scale for question in questions.values()):
+        write_numbers(folder / NUMBERS, mean_numbers(votes, questions), kind)
+
+
+def merged(votes: pd.DataFrame, questions: Mapping[str, Question], method: Method) -> pd.DataFrame:
+    """A label for each image. Where raters gave numbers, it is the band of their mean."""
+    labels, numbers = (
+        merge_votes(in_bands(votes, questions), method),
+        mean_numbers(votes, questions),
+    )
     if numbers.empty:
         return labels
     bands = in_bands(numbers.assign(answer=numbers["number"].map("{:.6f}".format)), questions)
-    joined = labels.merge(bands[[*KEYS, "answer"]], "left", KEYS)
-    return joined.assign(label=joined["answer"].fillna(joined["label"]))
+    joined = labels.merge(bands, "left", KEYS)
+    return joined.assign(label=joined.pop("answer").fillna(joined["label"]))
 
 
 def with_numbers(

@@ -159,8 +159,9 @@ def verdicts_of(tables: Mapping[str, pd.DataFrame], questions: Collection[str]) 
     pooled = tables["pooled"].dropna(subset="verdict")
     single = tables["comparison"].query("headline and minority")
     # With one prompt that has a reference, its own verdict is the model's.
-    single = single.sort_values("real_share", key=pd.isna, kind="stable")
-    found = pd.concat([pooled, single]).drop_duplicates(names)
+    referenced = single.dropna(subset="real_share")
+    found = pd.concat([referenced.drop_duplicates(names, keep=False), pooled, single])
+    found = found.drop_duplicates(names)
     models = tables["sets"].query("role == 'generated'")["generator"].unique()
     every = pd.DataFrame(product(models, questions), columns=names, dtype="str")
     found = every.merge(

@@ -4,22 +4,25 @@ import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import yaml
 
 from imaganation.config.load import CONFIG
 from imaganation.config.messages import validate
+from imaganation.config.questions import shipped
 from imaganation.engine.layout import WORKFLOW
 from imaganation.errors import InputError
 from imaganation.files import copy_file, write_text
 from imaganation.folders import image_files
 from imaganation.gitignore import keep_from_git
 from imaganation.imageset.sources import count_images
-from imaganation.labels.metadata import metadata_in
+from imaganation.labels.metadata import metadata_in, read_metadata
 from imaganation.report.formats import listed
 from imaganation.study.choices import NO_CHOICES, Choices
-from imaganation.study.infer import questions_in
+from imaganation.study.infer import question_name, questions_in
 from imaganation.study.versioning import set_up_dvc
+from imaganation.tables import column_name
 
 PRESETS = {"demo": WORKFLOW, "paper": WORKFLOW / "presets" / "paper"}
 PROFILES = ["slurm/config.yaml", "profiles/default/config.yaml"]
@@ -94,8 +97,8 @@ def _own_config(
     count = count_images(images)
     gan = _generator_for(count)
     blocks += [_dump(gans={"dcgan": gan}), _dump(samples={"count": 500, "snapshot_count": 100})]
-    if metadata:
-        questions, notes = questions_in(metadata, images, attributes, choices)
+    if metadata or attributes:
+        questions, notes = _questions(metadata, images, attributes, choices)
         blocks += [_dump(questions=questions), _dump(stats={"alpha": 0.05})]
         notes.append("Findings are exploratory until you declare some in stats.primary.")
     else:
@@ -122,6 +125,25 @@ def _own_config(
             f"To move the study, take {listed(outside)} along, in the same place beside it."
         )
     return config, notes
+
+
+def _questions(
+    metadata: Path | None, images: Path, attributes: Sequence[str], choices: Choices
+) -> tuple[dict[str, dict[str, Any]], list[str]]:
+    """A shipped question needs no column of the metadata."""
+    columns = read_metadata(metadata, [], choices.settings).columns if metadata else []
+    unrecorded = [name for name in attributes if shipped(name) and column_name(name) not in columns]
+    recorded = [name for name in attributes if name not in unrecorded]
+    if recorded and not metadata:
+        raise InputError(
+            f"--attribute {recorded[0]} must be a column of --metadata: give that too."
+        )
+    questions: dict[str, dict[str, Any]] = {question_name(name): {} for name in unrecorded}
+    notes = [f"Question {name}: labelled by machine until people rate it." for name in questions]
+    if metadata and (recorded or not attributes):
+        found, said = questions_in(metadata, images, recorded, choices)
+        return found | questions, said + notes
+    return questions, notes
 
 
 def _generator_for(count: int) -> dict[str, object]:

@@ -109,8 +109,8 @@ def _is_worded_alike(published: Published, config: Config, name: str) -> bool:
 
 def offer(desk: Desk) -> Iterator[str]:
     """What the rater is told beforehand."""
-    for queue in desk.queues:
-        done, width = len(desk.answers(queue)), f"about ±{100 * queue.width:.1f} points"
+    for queue, answers in desk.answers():
+        done, width = len(answers), f"about ±{100 * queue.width:.1f} points"
         if (left := queue.goal - done) <= 0:
             yield f"{queue.name}: the {done:,} labels so far give an interval of {width}."
         else:

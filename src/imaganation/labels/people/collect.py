@@ -10,7 +10,6 @@ from imaganation.config.people import PeopleSettings
 from imaganation.config.questions import Question
 from imaganation.files import write_json
 from imaganation.labels.files import Named
-from imaganation.labels.merge_rules import merge_votes
 from imaganation.labels.people.ballots import (
     BY_PROGRAM,
     UNREAD,
@@ -28,9 +27,11 @@ from imaganation.labels.people.formats import read_ballots
 from imaganation.labels.people.resolve import Resolver
 from imaganation.labels.people.sittings import read_goals, read_sittings, write_strata
 from imaganation.labels.people.ties import Ties
-from imaganation.labels.scales import by_mean, in_bands, keep_numbers
+from imaganation.labels.scales import in_bands, keep_numbers, merged
 from imaganation.votes import (
+    AS_CAST,
     IMPORTED,
+    NUMBERS,
     PEOPLE,
     RATING,
     SIMULATED,
@@ -82,10 +83,11 @@ def collect_votes(
         by_source = {source: moved(cast, now) for source, cast in by_source.items()}
     screened = {s: screen(cast, settings.merge.min_gold) for s, cast in sorted(by_source.items())}
     votes = make_votes(row for s, valid in screened.items() for row in pseudonymous(valid, s))
-    numbers, votes = keep_numbers(votes, questions, out, RATING), in_bands(votes, questions)
-    write_votes(out / "votes.parquet", votes)
-    labels = merge_votes(votes, settings.merge.method)
-    write_labels(out / "labels.parquet", by_mean(labels, numbers, questions))
+    write_votes(out / "votes.parquet", in_bands(votes, questions))
+    write_labels(out / "labels.parquet", merged(votes, questions, settings.merge.method))
+    keep_numbers(votes, questions, out, RATING)
+    if (out / NUMBERS).exists():
+        write_votes(out / AS_CAST, votes)
     summary = _summary(current, screened, settings)
     if sittings:
         cast = screened[PEOPLE].ballots if PEOPLE in screened else []

@@ -4,7 +4,7 @@ import secrets
 import sqlite3
 import threading
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
@@ -91,25 +91,24 @@ class Desk:
     def plan(self) -> None:
         """Work out from the answers so far how many are wanted."""
         with self._lock:
-            for queue in self.queues:
-                wanted, queue.width = queue.needed(self.answers(queue))
+            for queue, answers in self.answers():
+                wanted, queue.width = queue.needed(answers)
                 queue.goal = min(wanted, len(queue.order))
 
-    def answers(self, queue: Queue) -> dict[str, str]:
+    def answers(self) -> Iterator[tuple[Queue, dict[str, str]]]:
+        """Each queue, with its answers so far by picture."""
         ballots = database.read_ballots(self._file) if self._file.exists() else []
-        out, own = self._decisions(), self._batches[queue.name]
-        given = {
-            ballot.image: ballot.answer
-            for ballot in ballots
-            if ballot.asked in own and ballot.question == queue.name
-            if not out.against(ballot.rater)
-        }
-        known = {**queue.earlier, **given}
-        return {image: known[image] for image in queue.order if image in known}
+        decisions = self._decisions()
+        ballots = [ballot for ballot in ballots if not decisions.against(ballot.rater)]
+        for queue in self.queues:
+            batches = self._batches[queue.name]
+            own = (b for b in ballots if b.asked in batches and b.question == queue.name)
+            known = {**queue.earlier, **{ballot.image: ballot.answer for ballot in own}}
+            yield queue, {image: known[image] for image in queue.order if image in known}
 
     def progress(self) -> tuple[int, int]:
         """The answers that are in, and those that are wanted."""
-        done = (min(len(self.answers(queue)), queue.goal) for queue in self.queues)
+        done = (min(len(answers), queue.goal) for queue, answers in self.answers())
         return sum(done), sum(queue.goal for queue in self.queues)
 
     def next(self, rater: str) -> tuple[Queue, str] | None:
@@ -119,8 +118,7 @@ class Desk:
             now = time.monotonic()
             busy = {h[:2] for who, h in self._held.items() if who != rater and now - h[2] < HELD}
             waiting = []
-            for queue in self.queues:
-                done = self.answers(queue)
+            for queue, done in self.answers():
                 left = [image for image in queue.order if image not in done]
                 waiting += [(queue, image) for image in left[: max(queue.goal - len(done), 0)]]
             waiting = [one for one in waiting if one[1] not in forgotten]

@@ -64,7 +64,7 @@ class _Sitting:
         done, wanted = desk.progress()
         shown = {"key": key, "owner": owner, "done": done, "undo": desk.last_answer(rater)}
         if not (found := desk.next(rater)):
-            needs = [queue.needed(desk.answers(queue)) for queue in desk.queues]
+            needs = [queue.needed(answers) for queue, answers in desk.answers()]
             goals = (min(n, len(q.order)) for (n, _), q in zip(needs, desk.queues, strict=True))
             more, width = max(sum(goals) - done, 0), max(width for _, width in needs)
             margin = desk.queues[0].margin
@@ -101,7 +101,7 @@ class _Sitting:
                 # The report says so if more labels were on offer.
                 if not self._desk.next(self._desk.author):
                     self._desk.plan()
-                for queue in filter(self._desk.answers, self._desk.queues):
+                for queue in [queue for queue, answers in self._desk.answers() if answers]:
                     self._desk.commit(queue)
                 self._ending = threading.Thread(target=self._run, daemon=True)
                 self._ending.start()
