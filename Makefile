@@ -4,7 +4,7 @@ TORCH ?= torch==2.13.0
 BIN := .venv/bin
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: install demo test test-slow truth gpu-check lint docs lock
+.PHONY: install demo test test-slow truth gpu-check lint docs dag lock
 
 install: .venv/installed
 
@@ -48,6 +48,11 @@ lint: install
 
 docs: install
 	$(BIN)/python -m imaganation.config.reference > docs/config.md
+
+# Needs Graphviz. An arrow that a longer path implies is left out.
+dag: install
+	$(BIN)/snakemake --rulegraph --quiet all | sed 's/color = "[^"]*"/color = "#1f4e8c"/' \
+		| tred | dot -Tsvg | grep -v '^<!--.*-->$$' > docs/dag.svg
 
 # Add UPGRADE=--upgrade to move every package to its newest release.
 lock: install

@@ -7,7 +7,7 @@ one part of the package does not load the rest.
 from importlib import import_module
 from typing import Any
 
-__version__ = "0.1.0"
+__version__ = "0.3.0"
 
 _HOMES = {
     "audit": "imaganation.study.notebook",

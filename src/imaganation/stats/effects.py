@@ -188,11 +188,14 @@ def _too_wide(effect: Effect) -> Check | None:
     """A check that leaves so much open that no number of pictures or seeds would give a finding."""
     assert effect.estimate
     size = max(abs(effect.estimate.difference), effect.margin)
-    for check in (check for check in effect.checks if check.outcome == INCONCLUSIVE):
+
+    def is_too_wide(check: Check) -> bool:
         low, high = replace(effect, checks=(check,)).bounds
-        if low <= 0 <= high and high - low > size:
-            return check
-    return None
+        return low <= 0 <= high and high - low > size
+
+    # A later check's readings build on an earlier one's, so the first that is too wide is to blame.
+    wide = list(filter(is_too_wide, effect.checks))
+    return wide[0] if any(check.outcome == INCONCLUSIVE for check in wide) else None
 
 
 def holm(p_values: Sequence[float]) -> list[float]:

@@ -96,7 +96,9 @@ def _question(
     """Its answers are the values of the rows that describe an image, the commonest first."""
     where = f"{matched.table.path}: the column '{column}'"
     values = _values(matched, column)
-    if scale := shipped_for(name or column, given) or scale_in(name or column, values, mapping):
+    if scale := (
+        shipped_for(name or column, given) if given else scale_in(name or column, values, mapping)
+    ):
         log.warning("%s is read as %s.", where, SCALES[scale["scale"]].unit)
         unsure = {w: CANT_TELL for w in values if fold(w) in {*UNSURE, *map(fold, mapping)}}
         return scale | {"aliases": unsure, "column": column}
