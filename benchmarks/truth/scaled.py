@@ -87,8 +87,8 @@ def trials(name: str, scenario: str, count: int) -> Iterator[dict]:
                 "found": band.change == "fell" if shift else np.nan,
                 "mean_found": mean.change == "fell" if shift else np.nan,
                 "withheld": best.verdict[0] == "withheld",
-                "covered": band.low <= shift <= band.high,
-                "mean_covered": mean.low <= change <= mean.high,
+                "covered": band.low <= shift <= band.high if labels else np.nan,
+                "mean_covered": mean.low <= change <= mean.high if labels else np.nan,
             }
 
 

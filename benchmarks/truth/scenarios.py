@@ -43,7 +43,7 @@ HELD_OUT = {
 }
 # Generated faces on both sides, with no record: only people's labels can compare them.
 RATED_ONLY = {"StyleGAN2, rated by people": Scenario("omi", "omi")}
-# For age and skin tone, `omi` against itself. The check of drift was tuned on the first three.
+# For age and skin tone, `omi` against itself. The strata for rating were tuned on the first three.
 SCALED = {
     "the same light": "omi-scaled",
     "dimmer by 30%": "omi-scaled+dim",

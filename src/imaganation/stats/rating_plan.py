@@ -52,15 +52,15 @@ class RatingPlan:
     def of(cls, seen: Observations, luck: Floats, roles: Sequence[str] = (REAL, GENERATED)) -> Self:
         """A picture that has a stratum from an earlier sitting keeps it, and so its chance."""
         table = seen.pictures[seen.pictures["role"].isin(roles)]
-        groups = table.groupby([table["role"] != REAL, "generator", "seed"], dropna=False).groups
-        sets = [(name, rows.to_numpy()) for (_, name, _), rows in groups.items()]
+        by_set = table.groupby([table["role"] != REAL, "generator", "seed"], dropna=False).groups
+        sets = [(name, rows.to_numpy()) for (_, name, _), rows in by_set.items()]
         guesses, sure = _guesses(seen)
-        strata = np.full(len(guesses), -1)
+        strata, groups = np.full(len(guesses), -1), _halves(seen, guesses)
         if "rating_stratum" in table:
             strata[table.index] = table["rating_stratum"]
         for _, rows in sets:
             new = rows[strata[rows] < 0]
-            kinds = _kinds(guesses[new], sure[new], seen.images[new])
+            kinds = _kinds(groups[new], sure[new], seen.images[new])
             of_image = np.full(len(strata), -1)
             of_image[seen.images[new]] = strata.max() + 1 + np.unique(kinds, return_inverse=True)[1]
             strata = np.where(strata < 0, of_image[seen.images], strata)
@@ -179,6 +179,17 @@ def _guesses(seen: Observations) -> tuple[Codes, Ints]:
         lead = np.where(known, np.where((codes >= 0) & (codes != record.codes), 0, LEVELS), lead)
         codes = np.where(known, record.codes, codes)
     return codes, np.digitize(lead, SURENESS)
+
+
+def _halves(seen: Observations, guesses: Codes) -> Codes:
+    """On a scale, the upper half of a middle band is a group of its own, since it errs upward."""
+    levels = next((one.levels for one in seen.labellings.values() if one.levels is not None), None)
+    if not seen.scale or levels is None:
+        return guesses
+    groups, bands = guesses.copy(), len(seen.answers)
+    for code in range(1, bands - 1):
+        groups[(guesses == code) & (levels[:, code + 1] > levels[:, code - 1])] += bands
+    return groups
 
 
 def _kinds(guesses: Codes, sure: Ints, images: Ints) -> Ints:

@@ -1,6 +1,6 @@
 """The pictures and labels behind the last finished run, under their own pixel hashes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
@@ -45,6 +45,6 @@ class Published:
         )
 
     def seen(self, name: str) -> Observations:
-        answers = self.questions[name].answers
-        table = with_codes(self.members, self.labels, name, answers, self.scores)
-        return Observations.of(table, name, answers)
+        question = self.questions[name]
+        table = with_codes(self.members, self.labels, name, question.answers, self.scores)
+        return replace(Observations.of(table, name, question.answers), scale=question.on_scale)

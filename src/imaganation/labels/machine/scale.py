@@ -39,7 +39,7 @@ def levels_on(scale: Scale, numbers: Scores) -> Scores:
     """For each band, whether a number is barely, fairly or well inside it, or as far outside."""
     edges = np.array([-np.inf, *scale.cuts, np.inf])
     lead = np.minimum(numbers[:, None] - edges[:-1], edges[1:] - numbers[:, None] - 1e-9)
-    sure = np.array([0, *SURENESS])[np.digitize(abs(lead) / scale.slack, SURENESS)]
+    sure = np.array([0, *SURENESS])[np.digitize(abs(lead) / (2 * scale.slack), SURENESS)]
     return np.where(lead >= 0, sure, -1 - sure)
 
 
