@@ -3,7 +3,8 @@
     python benchmarks/training_quality.py models CROPS.parquet --work DIR
     python benchmarks/training_quality.py colour drawn --work DIR
 
-CROPS is a set of 64×64 crops, or `drawn` for 600 drawn faces. The models are small, at 32×32.
+CROPS is a set of 64×64 crops, or `drawn` for 600 drawn faces. The models are those of
+presets/small.yaml.
 DIR keeps the runs, with their grids, and a second call carries on from them.
 """
 
@@ -12,6 +13,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
+import yaml
 from PIL import Image
 from scipy import stats
 
@@ -28,17 +30,14 @@ from imaganation.gans.weights import read_weights
 from imaganation.imageset import Entry, read_array, write_set
 from imaganation.labels.machine import extract_features, fetch_backbone, read_features
 from imaganation.stats.distances import kernel_distance
+from imaganation.study.layout import WORKFLOW
 from imaganation.tone.colour import to_lab
 
-SIZE, SAMPLES = 32, 100
+SIZE, SAMPLES = 32, 300
 SHARED = {"resolution": SIZE, "width": 16, "batch": 16, "flips": True, "average": 0.99}
 DCGAN = {"model": "dcgan", "variant": "pytorch", "learning_rate": 1e-3, "images_shown": 16_000}
-MODELS = {
-    "dcgan": DCGAN,
-    "wgan": {"model": "wgan", "learning_rate": 1e-3, "critic_warmup": 0, "images_shown": 48_000},
-    "progan": {"model": "progan", "width": 4, "learning_rate": 4e-3, "images_shown": 21_000},
-    "adagan": DCGAN | {"model": "adagan", "rounds": 3, "judge_epochs": 1, "images_shown": 30_000},
-}
+SMALL = yaml.safe_load((WORKFLOW / "presets/small.yaml").read_bytes())["gans"]
+MODELS = {name: {"model": name, **settings} for name, settings in SMALL.items()}
 
 
 def drawn_faces(path):
@@ -113,8 +112,7 @@ def measure_leak(crops, work, seeds):
     for name, kinds in {"plain": [], "colour": ["colour"]}.items():
         rows = []
         for seed in range(1, seeds + 1):
-            folder = "dcgan" if (name, seed) == ("plain", 1) else f"{name}-{seed}"
-            run = trained(crops, work / folder, DCGAN | {"augment": kinds}, seed)
+            run = trained(crops, work / f"{name}-{seed}", DCGAN | {"augment": kinds}, seed)
             tones = cheeks(sample(run.generator(), seed, 1000))
             rows.append([*tones.mean(0), *tones.std(0)])
             print(f"{f'{name}, seed {seed}':<22}", *(f"{value:12.2f}" for value in rows[-1]))

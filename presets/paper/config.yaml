@@ -17,10 +17,13 @@ faces:
   fallback: none
   group_photos: largest
 
+# For the same generators at a size for one CPU core, see `imaganation init --model`.
 # The paper has three seeds, which would miss its own effect one time in three. The generators of
 # the primary comparisons have six here: see `imaganation plan`.
 gans:
   dcgan: { seeds: [1, 2, 3, 4, 5, 6], epochs: 50 }
+  # Fifty epochs give its generator only about 2,100 steps. A small WGAN needed four times as many
+  # to draw faces, so raise this unless you must keep to the paper's budget.
   wgan: { seeds: [1, 2, 3], epochs: 50 }
   progan: { seeds: [1, 2, 3, 4, 5, 6], epochs: 50 }
   # Its ten rounds share the budget: 50 epochs each.

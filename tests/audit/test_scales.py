@@ -10,6 +10,7 @@ from PIL import Image
 
 import imaganation
 from imaganation import InputError
+from imaganation.config.gans import MODEL_VERSIONS
 from imaganation.config.messages import validate
 from imaganation.demo.portraits import draw_people, draw_portrait
 from imaganation.tone import measure_tone
@@ -268,6 +269,10 @@ def test_settings_that_need_one_right_answer_refuse_a_scale(more):
 
 
 def test_a_new_study_can_ask_the_shipped_questions_with_no_metadata(models, tmp_path):
-    cli("init", tmp_path / "study", "--images", models / "young", *THREE)
+    trained = [word for name in MODEL_VERSIONS for word in ("--model", name)]
+    cli("init", tmp_path / "study", "--images", models / "young", *THREE, *trained)
     config = yaml.safe_load((tmp_path / "study/config.yaml").read_text())
     assert config["questions"] == {"gender": {}, "age": {}, "skin-tone": {}}
+    assert {
+        gan.model: gan.resolution for gan in validate(config, "").gans.values()
+    } == dict.fromkeys(MODEL_VERSIONS, 32)

@@ -5,6 +5,7 @@ import click
 
 from imaganation.cli._metadata import metadata_options
 from imaganation.cli._options import ANY_FOLDER, EXISTING
+from imaganation.config.gans import MODEL_VERSIONS
 
 
 @click.command()
@@ -33,6 +34,14 @@ from imaganation.cli._options import ANY_FOLDER, EXISTING
     help="A column of --metadata to ask about, or `gender`, `age` or `skin-tone`.  "
     "[default: the columns with two or three values]",
 )
+@click.option(
+    "--model",
+    "models",
+    multiple=True,
+    type=click.Choice(list(MODEL_VERSIONS)),
+    help="A generator to train on --images, at a size for one CPU core. Give it again for more.  "
+    "[default: one larger DCGAN]",
+)
 @metadata_options("label-column")
 def command(
     folder: Path,
@@ -40,6 +49,7 @@ def command(
     images: Path | None,
     metadata: Path | None,
     attributes: tuple[str, ...],
+    models: tuple[str, ...],
     **reading: Any,
 ) -> None:
     """Make a study folder, in which plain `snakemake` and `dvc` work."""
@@ -52,9 +62,11 @@ def command(
         metadata = metadata_in(metadata)
     if metadata and not images:
         raise click.UsageError("--metadata describes the photographs of --images: give both.")
+    if models and not images:
+        raise click.UsageError("--model chooses what is trained on --images: give both.")
     if not metadata and (choices != NO_CHOICES or (attributes and not images)):
         raise click.UsageError("These options say how to read --metadata: give that too.")
-    for note in init_study(folder, preset, images, metadata, attributes, choices):
+    for note in init_study(folder, preset, images, metadata, attributes, choices, models):
         click.echo(note)
     click.echo(
         f"Made a study in {folder}. Look over its config.yaml, then run `imaganation run` there."

@@ -25,6 +25,7 @@ from imaganation.study.versioning import set_up_dvc
 from imaganation.tables import column_name
 
 PRESETS = {"demo": WORKFLOW, "paper": WORKFLOW / "presets" / "paper"}
+SMALL = WORKFLOW / "presets" / "small.yaml"
 PROFILES = ["slurm/config.yaml", "profiles/default/config.yaml"]
 FEW, MANY = 500, 10_000
 SNAKEFILE = """\
@@ -54,6 +55,7 @@ def init_study(
     metadata: Path | None,
     attributes: Sequence[str] = (),
     choices: Choices = NO_CHOICES,
+    models: Sequence[str] = (),
 ) -> list[str]:
     """Write the study's files, and return what the user should know about them."""
     source = PRESETS[preset or "demo"]
@@ -61,7 +63,7 @@ def init_study(
     notes: list[str] = []
     copies = {name: WORKFLOW / name for name in ["dvc.yaml", *PROFILES]}
     if images:
-        config, notes = _own_config(folder, images, metadata, attributes, choices)
+        config, notes = _own_config(folder, images, metadata, attributes, choices, models)
     else:
         copies["sites.tsv"] = source / "sites.tsv"
     texts = {"Snakefile": SNAKEFILE, str(CONFIG): config}
@@ -85,6 +87,7 @@ def _own_config(
     metadata: Path | None,
     attributes: Sequence[str],
     choices: Choices,
+    models: Sequence[str],
 ) -> tuple[str, list[str]]:
     """The user's photographs and questions, with a generator that suits them."""
     if images.is_dir() and not image_files(images):
@@ -95,8 +98,10 @@ def _own_config(
     section = {key: _from(folder, path) for key, path in paths.items()} | choices.config(images)
     blocks = [OWN_HEADING, _dump(images=section)]
     count = count_images(images)
-    gan = _generator_for(count)
-    blocks += [_dump(gans={"dcgan": gan}), _dump(samples={"count": 500, "snapshot_count": 100})]
+    small = yaml.safe_load(SMALL.read_bytes())["gans"]
+    gans = {name: {"seeds": [1, 2, 3], **small[name]} for name in models}
+    gans = gans or {"dcgan": _generator_for(count)}
+    blocks += [_dump(gans=gans), _dump(samples={"count": 500, "snapshot_count": 100})]
     if metadata or attributes:
         questions, notes = _questions(metadata, images, attributes, choices)
         blocks += [_dump(questions=questions), _dump(stats={"alpha": 0.05})]
@@ -111,13 +116,14 @@ def _own_config(
     blocks += [_dump(report={"title": "Does the generator make the skew worse?"})]
     config = "\n\n".join(blocks) + "\n"
     checked = validate(yaml.safe_load(config), f"The config made from {metadata or images}")
-    dcgan = checked.gans["dcgan"]
-    hours = dcgan.paces(checked.faces.size)[0] * dcgan.budget(count) / 3600
-    notes.append(
-        f"For {count:,} photographs, it trains {len(dcgan.seeds)} DCGANs of width {dcgan.width}. "
-        f"Each takes about {hours:.1f} hours of one slow core, and far less on a GPU. "
-        "`imaganation doctor` estimates the whole study."
-    )
+    for name, gan in checked.gans.items():
+        hours = gan.paces(checked.faces.size)[0] * gan.budget(count) / 3600
+        notes.append(
+            f"For {count:,} photographs, it trains {len(gan.seeds)} {name.upper()}s of width "
+            f"{gan.width}. Each takes about {hours:.1f} hours of one slow core, and far less on "
+            "a GPU."
+        )
+    notes.append("`imaganation doctor` estimates the whole study.")
     if count < FEW:
         notes.append(f"With under {FEW} photographs, a GAN mostly copies them or draws no faces.")
     if outside := [name for name in map(section.get, paths) if str(name).startswith("..")]:
