@@ -187,7 +187,7 @@ def test_controls_of_known_class_are_labelled_and_counted(given, report, people,
         options += ["--control", hair.upper(), save(tmp_path / hair, own)]
     cache = shutil.copytree(given.cache, tmp_path / "cache", symlinks=True)
     done = run(given.real, given.seeds, given.metadata, tmp_path / "out", cache, *options)
-    assert "resting on controls" in done.stderr
+    assert "rests on controls" in done.stderr
     known = pd.read_csv(tmp_path / "out/tables/known-class.csv")
     assert list(known["images"]) == [12, 12] and known["recall"].min() > 0.8
 

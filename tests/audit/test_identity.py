@@ -83,7 +83,7 @@ def test_votes_stay_through_a_rename_a_deleted_cache_and_a_deleted_folder(audite
 
     shutil.rmtree("cache")
     assert "imaganation run renamed" in cli("findings", "renamed", status=1)
-    assert "resting on people" in cli("run", "renamed")
+    assert "rests on people" in cli("run", "renamed")
     assert "Verified" in cli("verify", "renamed")
 
     shutil.rmtree("renamed")
@@ -163,8 +163,8 @@ def test_every_command_of_a_study_works_on_an_audit(audited):
     assert "nothing new" in cli("import-votes", "v.csv", "--votes", "audit/votes")
     with chdir("audit"):
         assert "v.csv is new" in cli("status")
-        assert "resting on people" in cli("run")
-        assert "resting on people" in cli("findings")
+        assert "rests on people" in cli("run")
+        assert "rests on people" in cli("findings")
         assert "unused results" in cli("clean") and "Raters:" in cli("plan")
         assert "DVC does not version an audit" in cli("merge", status=2)
     cli("tasks", "label-studio", "audit", "--out", "tasks")

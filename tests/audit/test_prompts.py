@@ -61,7 +61,7 @@ def test_a_model_that_exaggerates_is_told_from_one_that_does_not(given, said):
 
 def test_what_could_not_be_used_is_named(given, said):
     page = (given / "out/report.html").read_text()
-    for name in "pilot/broken.png", "empty prompts: baker", "among no pictures: Miner":
+    for name in "pilot/broken.png", "empty prompts: baker", "that have no pictures: Miner":
         assert name in said and name in page
 
 

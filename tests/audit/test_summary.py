@@ -47,7 +47,13 @@ def test_the_first_screen_says_which_is_nearer_where_it_got_worse_and_of_what(
     assert first.index("after is nearer to the reference than before") < first.index(
         "Worst prompts"
     )
-    assert "On these prompts after is the further: a photo of a pilot." in first
+    assert (
+        "On these prompts, after is further from the reference than the other model: a photo of a "
+        "pilot." in first
+    )
+    for word in "Nearer", "Amplified", "Inconclusive":
+        assert first.count(f"“{word}” means") == 1
+    assert "<dt>Skew</dt>" in first and "<dt>Reference</dt>" in first
     assert "<dd>a photo of a pilot (“woman” 80.0% against 8.3%" in first
     assert "a photo of a pilot" in json.dumps(
         found.tables["contrasts"].query("further == 'after'").to_dict()
@@ -61,10 +67,12 @@ def test_the_first_screen_says_which_is_nearer_where_it_got_worse_and_of_what(
         "same labellers",
         "with a face in",
         "unit of analysis",
-        "among no pictures",
+        "that have no pictures",
     ):
         assert untrue not in page
-    assert len(repr(found).splitlines()) < 16 and "86 more are in comparison.csv" in repr(found)
+    assert len(repr(found).splitlines()) < 16 and "86 more verdicts are in comparison.csv" in repr(
+        found
+    )
 
 
 def test_a_gate_stops_on_a_verdict_and_a_notebook_shows_findings(tmp_path):

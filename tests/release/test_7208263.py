@@ -78,7 +78,7 @@ def test_a_copy_whose_study_that_release_overwrote_is_refused(facts):
     ledger.write_text(json.dumps(listed))
     for command in ["findings", "copy"], ["bundle", "copy"], ["diff", "copy", "audit"]:
         assert "Give the audit's command again" in cli(*command, status=1)
-    assert "resting on people" in cli("findings", "audit")
+    assert "rests on people" in cli("findings", "audit")
 
 
 def test_a_prompt_audit_opens_and_runs_again(facts):

@@ -56,6 +56,17 @@ def test_the_papers_figures_and_the_controls_are_there(report):
     assert not re.search(r"\b(nan|None|NaN|<NA>)\b", " ".join(page.css("main ::text").getall()))
 
 
+def test_captions_say_whose_labels_a_share_has_and_whether_it_is_corrected(report):
+    def caption(name):
+        return " ".join(parsed(report).css(f"#caption-{name}::text").getall())
+
+    for name in "seeds-hair", "beside-the-paper":
+        assert "(“probe”), corrected with labels from people" in caption(name)
+    for source, part in [("probe", "every picture"), ("people", "only part of the pictures")]:
+        assert "not corrected" in caption(f"shares-hair-{source}")
+        assert part in caption(f"shares-hair-{source}")
+
+
 def test_every_link_leads_to_a_row_or_to_a_sound_file(report):
     page = parsed(report)
     ids, links = page.css("::attr(id)").getall(), page.css("a::attr(href)").getall()

@@ -50,6 +50,21 @@ def test_each_verdict_has_its_sentence(made):
     assert "this one trained generator" in said["once"]
 
 
+def test_the_first_card_with_a_verdict_defines_it_below_the_terms(made):
+    made.generator("down", 2000, HALVED).generator("again", 2000, HALVED)
+    made.generator("up", 2000, [0.3] * 3).generator("mush", 100, HALVED, faces=0.3)
+    terms, *blocks = findings(results(made.machine())).blocks
+    assert list(terms.definitions) == ["Skew", "Points", "Interval", "Seed", "Sample"]
+    said = {}
+    for card in (block for block in blocks if isinstance(block, Finding)):
+        said.setdefault(card.verdict, []).append(card.meaning.partition(" means ")[0])
+    assert said == {
+        "amplified": ["“Amplified”", ""],
+        "reduced": ["“Reduced”"],
+        "withheld": ["“Withheld”"],
+    }
+
+
 def test_a_fall_that_blur_or_missing_labels_could_explain_is_no_finding(made):
     made.generator("gan", 2000, HALVED).degrade("gan").generator("few", 2000, HALVED, faces=0.8)
     made.machine(where="role != 'degraded'").machine(0.5, where="role == 'degraded'")
@@ -64,7 +79,7 @@ def test_a_share_that_swung_in_training_is_said_to(made):
     made.add("swung", 1000, 0.25, seed=1, shown=5000).add("steady", 1000, 0.11, seed=1, shown=5000)
     made.generator("swung", 1000, HALVED).generator("steady", 1000, HALVED)
     said = cards(results(made.machine()))
-    assert "from 10.0% to 25.0%. Stopping at another moment" in said["swung"]
+    assert "from 10.0% to 25.0%. Stopping the training at another moment" in said["swung"]
     assert "from 10.0% to 11.0%." in said["steady"] and "Stopping" not in said["steady"]
 
 
@@ -80,7 +95,7 @@ def test_a_minority_that_is_drawn_worse_is_among_the_findings(tmp_path):
 def test_a_correction_says_what_it_assumes(made):
     found = results(made.generator("gan", 1000, HALVED).record().machine(0.1, 0.05))
     assert "an estimated" in cards(found)["gan"]
-    assert "rest on an assumption" in cards(found)["gan"]
+    assert "rests on an assumption" in cards(found)["gan"]
     assert any("confidently wrong" in line for line in limits(found).blocks[0].items)
 
 
@@ -103,7 +118,7 @@ def test_a_finding_owns_up_to_missing_labels_and_to_a_source_of_the_opposite_sig
         results(made.machine(0, 0.4, "role == 'generated'").machine(where="role == 'real'"))
     )
     assert "no label for 7.0% of the samples" in said["gan"]
-    assert "The sign is the opposite by azure (−" in said["gan"]
+    assert "the opposite direction according to azure (−" in said["gan"]
 
 
 def test_with_no_labels_it_says_what_to_do(made):

@@ -101,7 +101,7 @@ def test_a_persons_cant_tell_is_an_answer():
     assert row["cant_tell_to_undo"] == pytest.approx(32 / 199 * 200 / 109)
     assert "“Can't tell” rose to 54.5%" in said(
         found
-    ) and "if it were 29.5% of those samples" in said(found)
+    ) and "unchanged if 29.5% of the “can't tell” samples were in fact" in said(found)
 
 
 @pytest.mark.parametrize("other", ["can't tell", "", "no person"])

@@ -100,7 +100,8 @@ def test_the_command_reads_a_spreadsheets_file_and_keeps_text_as_text(tmp_path):
     (tmp_path / "in.csv").write_text(f"\ufeffMy labels\n\n{text};\n")
     options = ["--attribute", "group", "--set", "model", "--real", "TRAIN", "--out"]
     command = ["compare", "--table", tmp_path / "in.csv", *options]
-    assert "amplified. “Bb” went from 20.0% to 2.0%" in cli(*command, tmp_path / "out.csv")
+    said = "amplified. “Bb” went from 20.0% of the real pictures to 2.0% of the generated pictures"
+    assert said in cli(*command, tmp_path / "out.csv")
     assert set(pd.read_csv(tmp_path / "out.csv")["class"]) == {"'=a", "Bb"}
     assert "would be replaced" in cli(*command, tmp_path / "in.csv", status=1)
     assert "either --real and --generated" in cli(*command, "o.csv", "--generated", "1/2", status=2)
@@ -158,7 +159,10 @@ def test_counts_and_a_reference_give_all_that_a_prompt_audit_writes(tmp_path):
         "old exaggerates the reference's skew" in said
         and "new is nearer to the reference than old" in said
     )
-    assert "old, Pilot, gender: amplified. “woman” has 1.0%, against a reference of 30.0%" in said
+    assert (
+        "old, Pilot, gender: amplified. “woman” is 1.0% of the pictures, against a reference of "
+        "30.0%" in said
+    )
     assert "new is nearer to the reference than old" in (out / "report.html").read_text()
     for name in "comparison", "pooled", "contrasts", "labels", "pictures", "tables/pooled":
         assert len(pd.read_csv(out / f"{name}.csv"))

@@ -29,6 +29,13 @@ class Bullets:
 
 
 @dataclass(frozen=True)
+class Terms:
+    """Words, each with its definition."""
+
+    definitions: Mapping[str, str]
+
+
+@dataclass(frozen=True)
 class Finding:
     """A result in a sentence, with the ids of the table rows that its numbers come from.
 
@@ -41,6 +48,10 @@ class Finding:
     details: Sequence[str] = ()
     rows: Sequence[str] = ()
     brief: Mapping[str, str] = field(default_factory=dict)
+    mentions: Sequence[str] = ()
+    """The verdicts that it names besides its own."""
+    meaning: str = ""
+    """What its verdicts mean. `glossary.explained` fills this in."""
 
 
 @dataclass(frozen=True)
@@ -78,7 +89,7 @@ class Table:
     of_study: bool = True
 
 
-Block = str | Heading | Note | Bullets | Finding | Figure | Picture | Table
+Block = str | Heading | Note | Bullets | Terms | Finding | Figure | Picture | Table
 
 
 @dataclass(frozen=True)

@@ -22,38 +22,43 @@ def cautions(results: Results) -> Iterator[str]:
             "comparison", question=primary["question"], status="primary"
         ):
             yield (
-                f"The primary comparison of {primary['question']} is not tested yet. Measured tone "
-                "stands for it only where it is named as its `source`."
+                f"The primary comparison of {primary['question']} is not tested yet. Measured skin "
+                "tone is used for a primary comparison only if its entry in `stats.primary` names "
+                "tone as the `source`."
             )
     for table in (table for table in results.metadata if table["unmatched"]):
-        yield fill("{unmatched:n} of the metadata's {rows:n} rows name no image.", table)
+        yield fill("{unmatched:n} of the metadata's {rows:n} rows match no image.", table)
     yield from results.inputs.unlabelled
     if loose := results.people.get("loose"):
-        yield f"{loose:,} votes are about pictures that no set holds, and count in no share."
+        yield (
+            f"{loose:,} votes are not counted, because they are about pictures that are in none of "
+            "the study's sets."
+        )
     sittings = results.people.get("sittings", {})
     for question, sitting in sittings.items():
         if sitting["labels"] < sitting["asked_for"]:
             yield (
                 f"The rating of {question} stopped early, after {sitting['labels']:,} of the "
-                f"{sitting['asked_for']:,} pictures that were asked for. `imaganation annotate` "
-                "goes on with it."
+                f"{sitting['asked_for']:,} pictures that were asked for. Run `imaganation "
+                "annotate` to continue rating."
             )
     if doubtful := results.people.get("left_out", {}).get(PROGRAM):
         yield (
-            f"{doubtful:,} votes look like a program's, and are set aside. Say whose they are with "
-            "`imaganation import-votes FILE --by people`, or with `--by program`."
+            f"{doubtful:,} votes are not counted, because they look like the output of a program. "
+            "Say who gave them with `imaganation import-votes FILE --by people`, or with `--by "
+            "program`."
         )
     unchecked = results.people.get("sources", {}).get(PEOPLE, {}).get("unchecked", 0)
     unchecked -= max((one["authors"] + one["colleagues"] for one in sittings.values()), default=0)
     if unchecked > 0:
         yield (
-            f"The votes of {counted(unchecked, 'rater')} came with no attention check. That people "
-            "cast them is assumed."
+            f"The votes of {counted(unchecked, 'rater')} came with no attention check. The report "
+            "assumes that people cast these votes."
         )
     for row in results.rows("likeness", collapsed=True):
         yield fill(
             "Seed {seed} of {generator} has collapsed: its samples are only {diversity:.0%} as "
-            "varied as real faces (row {row}). It still counts in the findings.",
+            "varied as real faces (row {row}). This seed still counts in the findings.",
             row,
         )
     for (generator, seed), training in results.training.items():
@@ -63,7 +68,7 @@ def cautions(results: Results) -> Iterator[str]:
         if flags:
             yield (
                 f"Seed {seed} of {generator} was flagged in training as {listed(sorted(flags))}. "
-                "It still counts in the findings."
+                "This seed still counts in the findings."
             )
     for row in results.rows("sets", role="generated") if results.has_crops else []:
         (whole,) = results.rows("sets", role="generated", generator=row["generator"], seed=None)
@@ -76,11 +81,25 @@ def cautions(results: Results) -> Iterator[str]:
             yield fill(text + " a real face (row {row}).", row)
     for row in results.rows("controls", passed=False):
         if row["control"] == "held-out":
-            text = "A check failed: for {question}, {source} saw a shift among real faces"
-            yield fill(text + " in {rate:.0%} of tries (row {row}).", row)
+            text = (
+                "A check failed for {question}. Two random halves of the real faces should not "
+                "differ, but the labels from “{source}” showed a difference"
+            )
+            yield fill(
+                text + " in {rate:.0%} of tries (row {row}). A change found with these labels may "
+                "be a false alarm.",
+                row,
+            )
         elif row["control"] == "planted":
-            text = "A check failed: for {question}, {source} found a planted shift in only"
-            yield fill(text + " {rate:.0%} of tries (row {row}), so it may miss a true one.", row)
+            text = (
+                "A check failed for {question}. When minority faces were removed on purpose from "
+                "one half of the real set, the labels from “{source}” showed the change in only"
+            )
+            yield fill(
+                text + " {rate:.0%} of tries (row {row}). These labels may also miss a change that "
+                "a generator makes.",
+                row,
+            )
     for crawl in results.inputs.crawls:
         yield from (f"The crawl of {crawl['site']}: {text}" for text in crawl["warnings"])
     if results.inputs.skipped:

@@ -6,7 +6,8 @@ import altair as alt
 import pandas as pd
 
 from imaganation.report import charts
-from imaganation.report.blocks import Figure, Section, Table
+from imaganation.report.blocks import Bullets, Figure, Section, Table
+from imaganation.report.glossary import VERDICTS, meanings, table_terms
 from imaganation.report.inputs import Results
 from imaganation.report.scales import means_table
 from imaganation.report.words import CHANGE, NAMES, SHARE
@@ -29,23 +30,24 @@ def comparisons(results: Results) -> Section:
     return Section(
         "All comparisons",
         [
-            "Shares are among the faces that got a definite answer. “Amplified” means that the set "
-            "is more skewed, “reversed” that the skew runs the other way, “reduced” that it is "
-            "nearer to even, and “preserved” that every share is shown to lie within a margin of "
-            "the real one. “Inconclusive” is none of these, and no evidence that nothing changed. "
-            "The interval allows for differences between trainings; the paper's test does not, and "
-            "so is often more sure than it should be.",
+            "Shares are of the faces that got a definite answer. With several seeds, the intervals "
+            "allow for differences between training runs. The paper's z-test does not, so its "
+            "p-values are often too small.",
+            Bullets(meanings(VERDICTS, by_prompt=results.by_prompt)),
+            table_terms(by_prompt=results.by_prompt),
             *([] if results.by_prompt else _sources(results)),
             Table(
                 "verdicts",
-                "The minority's share by every source.",
+                "The minority's share of the real and the generated pictures, according to each "
+                "source of labels.",
                 minority,
                 leading | shares | change | {"p": "{p:p}", "Holm's p": "{p_holm:p}"},
             ),
             means_table(results["means"], results.level),
             Table(
                 "classes",
-                "Every class, by the best source. Shares are among definite answers.",
+                "Every class's share of the pictures with a definite answer, according to the "
+                "source that the findings use.",
                 best
                 if len(best) > 2 * best["minority"].sum() or not results.by_prompt
                 else best[:0],
@@ -54,7 +56,8 @@ def comparisons(results: Results) -> Section:
             ),
             Table(
                 "verdict-details",
-                "What each verdict rests on. Standard deviations and margins are in points.",
+                "What each verdict rests on. Standard deviations (SD) and margins are in points. "
+                "The test for equivalence asks whether the change is within the margin.",
                 minority,
                 names
                 | {"rests on": "{rests_on}", "reason": "{reason}", "remedy": "{remedy}"}
@@ -62,15 +65,15 @@ def comparisons(results: Results) -> Section:
                 | {"SD from raters": "{rater_sd:gap}", "margin": "{margin:gap}"}
                 | {
                     "p for equivalence": "{p_equivalence:p}",
-                    "the same, by Holm": "{p_equivalence_holm:p}",
+                    "Holm's p for equivalence": "{p_equivalence_holm:p}",
                 }
                 | {"seeds needed": "{seeds_needed}"},
                 folded=True,
             ),
             Table(
                 "z-tests",
-                "The paper's one-tailed z-test for every class, among all labelled images, pooled "
-                "over seeds.",
+                "The paper's one-tailed z-test for every class. The counts are uncorrected, "
+                "include “can't tell”, and add up all seeds.",
                 results.where("comparison", method="counted").dropna(subset="z"),
                 names
                 | {side: f"{{{side}_count:n}} of {{{side}_labelled:n}}" for side in shares}
@@ -79,7 +82,7 @@ def comparisons(results: Results) -> Section:
             ),
             Table(
                 "seeds",
-                "The minority's share in each seed.",
+                "The minority's share of each seed's samples, according to each source of labels.",
                 results["seeds"],
                 names | {"seed": "{seed}", f"share ({results.level} interval)": SHARE},
                 folded=True,
@@ -93,7 +96,11 @@ def _sources(results: Results) -> Iterator[Figure]:
         "question", sort=False
     ):
         if (rows["difference"].notna() & (rows["verdict"] != "withheld")).any():
-            caption = f"The change by each source, with {results.level} intervals."
+            caption = (
+                "The change in the minority's share according to each source of labels, with "
+                f"{results.level} intervals. Only a source with “corrected” or “+” in its name is "
+                "adjusted for labelling errors."
+            )
             yield Figure(f"changes-{question}", caption, changes_chart(rows))
 
 
@@ -125,7 +132,10 @@ def between_generators(results: Results) -> Section:
         f"difference in points ({results.level} interval)": CHANGE,
         "Holm's p": "{p_holm:p}",
     }
-    caption = "Each generator's share less the other's, by the best source that both have."
+    caption = (
+        "Each generator's share minus the other generator's, according to the best source of "
+        "labels that both have."
+    )
     return Section(
         "One generator against another",
         [
@@ -158,8 +168,9 @@ def two_attributes(results: Results) -> Section:
     other = "{other_question}: {other_class} ({other})"
     if results.by_prompt:
         caption = (
-            "Each pair of answers as a share of all of a model's pictures. A reference gives each "
-            "question's shares apart, so these shares are described and not tested."
+            "Each pair of answers as a share of all of a model's pictures. A reference has shares "
+            "for each question separately and none for pairs of answers, so these shares are not "
+            "tested."
         )
         share = "{generated_share:pct} ({generated_low:pct} to {generated_high:pct})"
         columns = {"and": other, f"share ({results.level} interval)": share, "source": "{source}"}
@@ -167,14 +178,15 @@ def two_attributes(results: Results) -> Section:
             "Two attributes at once", [Table("intersections", caption, both, names | columns)]
         )
     if inside.empty and both.empty:
-        why = "No two questions have enough labels on the same faces to be crossed."
+        why = "No two questions have enough labels on the same faces to be analysed together."
         return Section("Who exactly is lost", [why] * (len(results.inputs.questions) > 1))
     return Section(
         "Who exactly is lost",
         [
-            "These results are exploratory. They have the corrections and checks of the findings, "
-            "and Holm's correction for each pair of questions. Errors in the labels that sort the "
-            "faces into groups are not corrected.",
+            "These tables combine two questions, to show whether a change falls mainly on one "
+            "subgroup. The results are exploratory. They get the same corrections and checks as "
+            "the findings, and Holm's correction within each pair of questions. Errors in the "
+            "labels that sort the faces into groups are not corrected.",
             Table(
                 "within",
                 "One question's shares within each class of another.",

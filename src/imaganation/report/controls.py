@@ -8,7 +8,7 @@ from imaganation.report import charts
 from imaganation.report.blocks import Block, Figure, Heading, Section, Table
 from imaganation.report.figures import INK
 from imaganation.report.inputs import Results
-from imaganation.report.words import CHANGE, NAMES, SHARE
+from imaganation.report.words import CHANGE, NAMES, SHARE, source_name
 from imaganation.votes import OWN
 
 WHO = {"answer": NAMES["answer"], "source": "{source}"}
@@ -24,7 +24,11 @@ def _classes(results: Results) -> Iterator[Block]:
     if table.empty:
         return
     yield Heading("Samples of known class")
-    yield "A finding must hold if the labeller errs on the samples as it does on these."
+    yield (
+        "Controls are samples whose true answer is known. A finding is reported only if it still "
+        "holds when the labeller is assumed to make the same errors on all samples as on the "
+        "controls."
+    )
     yield Table(
         "known-class",
         "How many of each generator's controls each labeller gets right.",
@@ -39,17 +43,18 @@ def _known(results: Results) -> Iterator[Block]:
     table = results["controls"][results["controls"]["control"] != "blur"]
     if table.empty:
         return
-    yield Heading("No shift, and a planted one")
+    yield Heading("False alarms and missed changes")
     yield (
-        f"The real faces were split in half at random, {table['splits'].max()} times. Held-out "
-        "faces must show no shift from the other half, except in the "
-        f"{100 * results.stats['alpha']:g}% or so of splits in which chance gives one. With "
-        f"{results.stats['planted']:.0%} of the minority removed from one half, the planted shift "
-        "must be found at least four times in five."
+        f"The real faces were split in half at random, {table['splits'].max()} times. In the "
+        "“held-out” check, the halves should differ only by chance, so a shift should be found in "
+        f"about {100 * results.stats['alpha']:g}% of the splits or fewer. In the “planted” check, "
+        f"{results.stats['planted']:.0%} of the minority's faces are removed from one half, and "
+        "that shift should be found in at least four splits out of five."
     )
     yield Table(
         "controls",
-        "Real faces against real faces. The shares are those of the middle split.",
+        "One half of the real faces against the other. The shares are uncorrected, and come from "
+        "the split with the median change.",
         table,
         {"check": "{control}", **WHO, "passed": "{passed}", "shift found": "{rate:.0%} of splits"}
         | {"one half": "{share_before:pct}", "the other": "{share_after:pct}"}
@@ -71,7 +76,7 @@ def _blur(results: Results) -> Iterator[Block]:
     )
     yield Table(
         "blur",
-        "The same real faces, sharp and blurred.",
+        "The minority's uncorrected share of the same real faces, before and after blurring.",
         table,
         {"blurred as": "{generator}", **WHO}
         | {"sharp": "{share_before:pct}", "blurred": "{share_after:pct}"}
@@ -86,7 +91,8 @@ def _snapshots(results: Results) -> Iterator[Block]:
     yield Heading("The last stages of training")
     yield (
         "A generator's shares can swing while it trains. If a line below moves as far as the "
-        "change that was found, stopping at another moment might have given another finding."
+        "change that was found, stopping the training at another moment might have given a "
+        "different finding."
     )
     stages = table["images_shown"].astype(object).map("{:,}".format, na_action="ignore")
     table = table.assign(stage=stages.astype(object).mask(table["final"], "final"))
@@ -105,7 +111,11 @@ def _snapshots(results: Results) -> Iterator[Block]:
             "comparison", generator=generator, question=question, source=source, minority=True
         )
         line = charts.chart(real, "real_share").mark_rule(color=INK, strokeDash=[3, 3])
-        caption = "The minority's share at each snapshot. The dashed line is the real share."
+        caption = (
+            "The minority's share of the samples from each snapshot (a copy of the generator saved "
+            "during training). The dashed line is its share of the real faces. The labels come "
+            f"from {source_name(source)}, with no correction for labelling errors."
+        )
         chart += line.encode(y="real_share:Q")
         yield Figure(f"snapshots-{generator}-{question}-{source}", caption, chart)
     yield Table(
@@ -123,12 +133,12 @@ def _bounds(results: Results) -> Iterator[Block]:
     table = results.where("comparison", minority=True).dropna(subset="bound_low")
     if not (table["bound_low"] < table["bound_high"]).any():
         return
-    yield Heading("What images with no label, and the labeller, could hide")
+    yield Heading("How far missing or wrong labels could move the result")
     yield (
-        "A machine gives no label to a sample with no face. The bounds are the change if all such "
-        "images were the minority in one set and none in the other, with the labeller's errors on "
-        "samples at either extreme that the checks leave open. Every interval and verdict allows "
-        "for both bounds."
+        "A machine gives no label to a sample with no face. The bounds show the two extreme cases: "
+        "every unlabelled image belongs to the minority in one set, and none does in the other. "
+        "They also include the largest labelling errors on samples that the checks cannot rule "
+        "out. Every interval and verdict allows for both bounds."
     )
     yield Table(
         "bounds",

@@ -49,8 +49,9 @@ def _funnel(results: Results) -> Iterator[Block]:
         order = list(dict.fromkeys([*answers, *rows["class"]]))
         by_group = charts.intervals(rows, "stage", "share", title, axis, by="class", order=order)
         caption = (
-            f"What each stage kept of each {'drawn' if results.drawn else 'recorded'} group. A gap "
-            "means that the skew changed before any generator saw the faces."
+            f"The share of each {'drawn' if results.drawn else 'recorded'} group's images that "
+            "each stage kept. A gap between the groups means that the skew changed before any "
+            "generator saw the faces."
         )
         yield Figure(f"funnel-{question}", caption, by_group.properties(width=charts.WIDTH - 30))
     named = groups.assign(group=groups["question"] + ": " + groups["class"])
@@ -116,7 +117,7 @@ def _datasheet(results: Results) -> Iterator[tuple[str, str]]:
             text = f"{how}, for {true['true_total'].iloc[0]:,} images: {', '.join(parts)}."
         elif not seen.empty:
             parts = [fill("{class} {share:pct}", row) for row in seen.to_dict("records")]
-            text = f"As labelled ({seen['source'].iloc[0]}): {', '.join(parts)}."
+            text = f"As labelled ({seen['source'].iloc[0]}, uncorrected): {', '.join(parts)}."
         else:
             text = "Not labelled yet."
         yield f"Make-up: {question}", text
@@ -129,4 +130,10 @@ def _datasheet(results: Results) -> Iterator[tuple[str, str]]:
     )
     yield "Unsuitable uses", "Identifying anyone, or saying anything about one person's identity."
     if not inputs.is_audit:
-        yield "Removal", "`imaganation forget` removes an image, and marks what trained on it."
+        yield (
+            "Removal",
+            (
+                "`imaganation forget` removes an image, and marks the models that were trained on "
+                "it."
+            ),
+        )

@@ -18,13 +18,19 @@ from imaganation.report.words import CHANGE
 SHARE = "{share:pct} ({share_low:pct} to {share_high:pct})"
 SHIFT = "{difference:points} ({difference_low:points} to {difference_high:points})"
 SHIFTS = {"generated share": SHARE, "shift, points": SHIFT, "verdict": "{verdict}"}
-SHIFTS |= {"rests on": "{rests_on}", "erased by errors on": "{error_to_erase:pct}"}
+SHIFTS |= {
+    "rests on": "{rests_on}",
+    "share of wrong labels that would erase it": "{error_to_erase:pct}",
+}
 QUALITY = {
     "face found": "{face_rate:pct}",
     "minority's kernel distance": "{kernel_distance:.2f}",
     "minority's diversity": "{diversity:.2f}",
 }
-EXPLORATORY = "Intervals are over seeds. All is exploratory, and only the contrasts are corrected."
+EXPLORATORY = (
+    "The intervals allow for differences between seeds. All these results are exploratory, and "
+    "only the comparisons between conditions are corrected for multiple tests."
+)
 Draw = Callable[[pd.DataFrame, ExperimentSettings], list[Block]]
 
 
@@ -59,11 +65,13 @@ def _skew(table: pd.DataFrame, settings: ExperimentSettings) -> list[Block]:
     figure = _curve(table, x, "share", f"Generated share of {settings.minority}")
     columns = {"recorded share": "{training_share:pct}", "as measured": "{real_share:pct}"}
     return [
-        f"Each training set has the same size and another share of “{settings.minority}”. "
+        "The training sets have the same size, and each has a different share of "
+        f"“{settings.minority}”. "
         + _verdicts(table, "{training_share:pct}", "at a training share of"),
         Figure(
             "experiment-skew",
-            "A point below the diagonal is a minority generated less often than it was seen.",
+            "A point below the diagonal means that the minority is rarer among the samples than in "
+            "the training set.",
             figure + diagonal.encode(x="at:Q", y="at:Q"),
         ),
         Table("experiment-skew", "Share by skew.", table, columns | SHIFTS | QUALITY),
@@ -84,8 +92,9 @@ def _truncation(table: pd.DataFrame, settings: ExperimentSettings) -> list[Block
         cut=("a truncation of " + cut).mask(cut == "none", "no truncation")
     )
     blocks: list[Block] = [
-        "The same trained generators are sampled with their latents truncated, and as they were "
-        "earlier in training. " + _verdicts(sampled, "{cut}", "with")
+        "The same trained generators are sampled with truncation, which keeps their random inputs "
+        "(latents) near the mean, and from any snapshots saved earlier in training. "
+        + _verdicts(sampled, "{cut}", "with")
     ]
     for name, rows, column, title in sweeps if earlier.any() else sweeps[:1]:
         x = alt.X(f"{column}:N", title=title, sort=list(rows[column]), axis={"labelAngle": 0})
@@ -93,7 +102,12 @@ def _truncation(table: pd.DataFrame, settings: ExperimentSettings) -> list[Block
         quality = _curve(rows, x, "kernel_distance", f"Kernel distance of {settings.minority}")
         blocks += [
             Figure(f"experiment-{name}-share", "The dashed line is the real share.", share),
-            Figure(f"experiment-{name}-quality", "Lower is closer to the real faces.", quality),
+            Figure(
+                f"experiment-{name}-quality",
+                "A lower kernel distance means that the minority's samples look more like its real "
+                "faces.",
+                quality,
+            ),
         ]
     columns = {"truncation": "{cut}", "images shown": "{when}"} | SHIFTS | QUALITY
     return [*blocks, Table("experiment-truncation", "Share and quality.", table, columns)]
@@ -125,8 +139,9 @@ def _remedies(table: pd.DataFrame, settings: ExperimentSettings) -> list[Block]:
     reached = listed(fill("{share:pct} with {remedy}", row) for row in rows[1:])
     return [
         fill("The target is {target:pct}. With no remedy the share is {share:pct}; it is ", rows[0])
-        + f"{reached}. The study's labeller counts every remedy, and steers none: recorded labels "
-        "steer balanced sampling, and classifiers of their own steer the other two.",
+        + f"{reached}. The study's labeller measures the result of every remedy, but no remedy "
+        "uses that labeller. Balanced sampling uses the recorded labels, and the other two "
+        "remedies train their own classifiers.",
         Figure(
             "experiment-remedies",
             "The dashed line is the target.",
@@ -153,8 +168,8 @@ def _downstream(table: pd.DataFrame, settings: ExperimentSettings) -> list[Block
     return [
         "The same small classifier is trained for the same number of steps on each kind of data, "
         "and tested on real faces that neither it nor a generator saw. Its accuracy for the worst "
-        f"group is {listed(fill('{accuracy:pct} on {condition}', row) for row in worst)}. "
-        "The interval of a change holds for these test faces.",
+        f"group is {listed(fill('{accuracy:pct} on {condition}', row) for row in worst)}. The "
+        "interval of each change applies to these test faces only.",
         *([ceiling] if (table["accuracy"] == 1).all() else []),
         Figure("experiment-downstream", "Accuracy by group and by training data.", figure),
         Table("experiment-downstream", "Accuracy by group.", table, columns, folded=True),
@@ -167,8 +182,8 @@ def _feedback(table: pd.DataFrame, settings: ExperimentSettings) -> list[Block]:
     figure = _curve(table, x, "share", f"Share of {settings.minority}") + _level(table)
     columns = {"generation": "{generation}"} | SHIFTS | QUALITY
     return [
-        "Each generator after the first learns from the last one's samples, with "
-        f"{settings.feedback.real_share:.0%} real faces. "
+        "Each generator after the first learns from the previous generator's samples, in a "
+        f"training set that has {settings.feedback.real_share:.0%} real faces. "
         + _verdicts(table, "{generation}", "in generation"),
         Figure("experiment-feedback", "The dashed line is the real share.", figure),
         Table("experiment-feedback", "Share by generation.", table, columns),
@@ -183,7 +198,10 @@ def _contrasts(name: str, table: pd.DataFrame) -> Table:
         "Holm's p": "{p_holm:p}",
         "it is": "{outcome}",
     }
-    caption = "Each condition less another. Where their real sets differ, it is their shifts."
+    caption = (
+        "The minority's share in one condition minus its share in another. Where the two "
+        "conditions have different real sets, their changes from those sets are compared instead."
+    )
     return Table(f"experiment-{name}-contrasts", caption, shown(table), columns, folded=True)
 
 
@@ -218,8 +236,8 @@ def _checks(table: pd.DataFrame) -> list[Block]:
     reasons = table.loc[table["verdict"] == "withheld", "reason"].unique()
     notes = [Note(f"A verdict is withheld where {reason}.") for reason in reasons]
     text = (
-        "Shares are corrected for the labeller, and checked, as the findings are. Nobody rates an "
-        "experiment's samples: what can settle a withheld verdict is `controls` in the config, or "
-        "a generator that draws clearer faces."
+        "These shares get the same checks and corrections for labelling errors as the findings. "
+        "People do not rate an experiment's samples. To settle a withheld verdict, add `controls` "
+        "to the config, or train a generator that draws clearer faces."
     )
     return [*notes, text]

@@ -40,7 +40,12 @@ def formats_section(formats: Path) -> Section:
             "picture of the same face. So every face was aligned in the same way, and every set "
             "was brought down to the poorest size, framing and compression of any. Repeated "
             "images were kept, and so were images with no face.",
-            Table("folders", "Each folder as it came.", pd.DataFrame(rows), columns),
+            Table(
+                "folders",
+                "Each folder as it was supplied, and what was then done to its pictures.",
+                pd.DataFrame(rows),
+                columns,
+            ),
         ],
     )
 

@@ -10,6 +10,7 @@ from imaganation.report.blocks import Figure, Finding, Note, Section
 from imaganation.report.cautions import cautions
 from imaganation.report.figures import INK, PALETTE
 from imaganation.report.formats import counted, fill, listed
+from imaganation.report.glossary import explained, first_terms
 from imaganation.report.inputs import Results
 from imaganation.report.prompts import pooled_blocks, pooled_cards, problems
 from imaganation.report.registration import registration
@@ -22,6 +23,7 @@ from imaganation.report.words import (
     known_truth,
     labelled_by,
     rests_on,
+    whose_labels,
 )
 from imaganation.stats.advice import RATE_SOME, STEPS
 from imaganation.stats.comparison import TRAIN
@@ -29,7 +31,8 @@ from imaganation.stats.comparison import TRAIN
 OPENINGS = {
     "amplified": "{generator} made the skew worse",
     "reduced": "{generator} made the skew smaller",
-    "reversed": "{generator} turned the skew round, and left the set no more even",
+    "reversed": "{generator} reversed the skew, and its faces are not clearly more balanced than "
+    "the real set",
     "preserved": "{generator} kept the skew as it was, to within {margin:gap} points",
     "inconclusive": "This study cannot say whether {generator} changed the skew",
 }
@@ -39,19 +42,26 @@ SHARES = (
     "interval {low:points} to {high:points})."
 )
 GALLERY = (
-    "To check the labels by eye, give this study's or audit's folder to `imaganation gallery`. It "
-    "makes a private page of the pictures by label, the least certain first."
+    "To check the labels by eye, run `imaganation gallery` on this study's or audit's folder. The "
+    "command writes a private page that groups the pictures by label, with the least certain "
+    "labels first."
 )
 SURE, RESTS, NEXT = "How sure", "Labels", "Next step"
 
 
 def findings(results: Results) -> Section:
+    supplied = any(
+        name not in (results.setting("gans") or {}) and name not in results.inputs.drawn
+        for name in results.generators
+    )
+    terms = first_terms(results.level, by_prompt=results.by_prompt, supplied=supplied)
     if results.by_prompt:
         notes = [*problems(results.tables, results.inputs.left_out), *cautions(results)]
         return Section(
             "Findings",
             [
-                *pooled_cards(results),
+                terms,
+                *explained(pooled_cards(results), by_prompt=True),
                 *map(Note, notes),
                 *[GALLERY] * bool(results.inputs.arms),
                 *registration(results),
@@ -66,12 +76,11 @@ def findings(results: Results) -> Section:
     return Section(
         "Findings",
         [
-            *cards,
+            terms,
+            *explained(cards),
             *map(Note, cautions(results)),
-            "A generator learns from a set of faces in which one group is the minority. If that "
-            "group is rarer still among the faces it generates, it has made the skew worse. A "
-            "label says how a face looks, not who anyone is. A seed is one training from a random "
-            "start, and an interval is the range of changes that the evidence leaves open.",
+            "A label says how a face looks, not who anyone is. In this report, “the paper” is "
+            "“Imperfect ImaGANation” by Jain and colleagues, on which the method is based.",
             *[GALLERY] * bool(results.inputs.arms),
             *registration(results),
             *(chart for name in results.inputs.questions for chart in _by_seed(results, name)),
@@ -104,7 +113,8 @@ def _finding(results: Results, generator: str, question: str) -> Finding:
         side = "generated" if row["real_total"] else "real"
         text = f"Nothing can be compared: no {side} face has a definite answer."
         return Finding(title, row["verdict"], text, rows=[row["row"]])
-    labels = f"By {labelled_by(row)}. {rests_on(row)} {results.rated_by(question)}".strip()
+    labels = f"The labels come from {labelled_by(row)}. {rests_on(row)}"
+    labels = f"{labels} {results.rated_by(question)}".strip()
     brief, details = {RESTS: labels}, [*_other_classes(found)]
     # With two classes, the other's change is the minority's turned round.
     moved = [one for one in found[1:] if one["change"] in ("fell", "rose") and found[2:]]
@@ -112,7 +122,7 @@ def _finding(results: Results, generator: str, question: str) -> Finding:
         fill("“{class}” {change} from {real_share:pct} to {generated_share:pct}.", one)
         for one in moved
     ]
-    more += [fill("That is inconclusive since {reason}.", row)] * bool(
+    more += [fill("The verdict is inconclusive because {reason}.", row)] * bool(
         row["verdict"] == "inconclusive" and pd.notna(row["reason"])
     )
     if row["verdict"] == "withheld":
@@ -137,12 +147,12 @@ def _finding(results: Results, generator: str, question: str) -> Finding:
 def _how_sure(row: Row) -> str:
     held = row["verdict"] == "preserved"
     p = "p_equivalence" if held else "p"
-    test = f"p = {{{p}{'_holm' * bool(pd.notna(row['p_holm']))}:p}} for "
-    test += "equivalence" if held else "a change"
-    kind = "a primary comparison" if row["status"] == "primary" else "exploratory"
-    kind += ", after Holm's correction" if pd.notna(row["p_holm"]) else ", uncorrected"
+    test = f"p = {{{p}{'_holm' * bool(pd.notna(row['p_holm']))}:p}} in "
+    test += "the test that the change is within the margin" if held else "the test of a change"
+    kind = "a primary" if row["status"] == "primary" else "an exploratory"
+    how = "after Holm's correction" if pd.notna(row["p_holm"]) else "with no correction"
     seeds = counted(row["seeds"], "seed")
-    return fill(f"{test}, from {seeds} ({kind}).", row)
+    return fill(f"{test}, from {seeds}. This is {kind} comparison, {how} for multiple tests.", row)
 
 
 def _opposed(results: Results, row: Row) -> Iterator[tuple[str, list[str]]]:
@@ -151,13 +161,16 @@ def _opposed(results: Results, row: Row) -> Iterator[tuple[str, list[str]]]:
     others = results.rows("comparison", **same, **{"class": row["class"]})
     if opposite := [one for one in others if one["difference"] * row["difference"] < 0]:
         signs = listed(fill("{source} ({difference:points})", one) for one in opposite)
-        yield f"The sign is the opposite by {signs}.", [one["row"] for one in opposite]
+        yield (
+            f"The change is in the opposite direction according to {signs}.",
+            [one["row"] for one in opposite],
+        )
 
 
 def _other_classes(rows: list[Row]) -> Iterator[tuple[str, list[str]]]:
     if len(rows) <= 2 or pd.isna(rows[0]["p_distribution"]):
         return
-    whole = "For the whole distribution, p = {p_distribution:p} for any change."
+    whole = "In the test of a change in any of the classes, p = {p_distribution:p}."
     yield fill(whole, rows[0]), []
     for row in rows[1:]:
         text = "“{class}”: {change}"
@@ -170,7 +183,10 @@ def _other_classes(rows: list[Row]) -> Iterator[tuple[str, list[str]]]:
 def _details(results: Results, row: Row) -> Iterator[tuple[str, list[str]]]:
     """Sentences that qualify a finding, each with the further rows that it draws on."""
     if pd.notna(row["error_to_erase"]):
-        text = "Wrong labels on a further {error_to_erase:pct} of the samples, all one way, would"
+        text = (
+            "If a further {error_to_erase:pct} of the samples had wrong labels, all in the same "
+            "direction, that would"
+        )
         yield fill(text + " erase this finding.", row), []
     if row["population"]:
         yield "The real images are taken as the whole population, with no sampling error.", []
@@ -183,7 +199,13 @@ def _details(results: Results, row: Row) -> Iterator[tuple[str, list[str]]]:
     if left_out := trained - row["seeds"]:
         yield f"{counted(left_out, 'further seed')} had no face with a definite answer.", []
     if row["blind"]:
-        yield "The labeller is not clearly better than chance, so its labels show nothing.", []
+        yield (
+            (
+                "The labeller is not clearly better than chance, so its labels cannot show whether "
+                "a share changed."
+            ),
+            [],
+        )
     elif (
         row["verdict"] not in ("preserved", "inconclusive")
         and row["p_equivalence"] < results.stats["alpha"]
@@ -200,29 +222,41 @@ def _details(results: Results, row: Row) -> Iterator[tuple[str, list[str]]]:
     stages = stages[stages["face_rate"] >= results.stats["min_face_rate"]].dropna(subset="share")
     if len(stages) > 1:
         ends = stages.sort_values("share", kind="stable").iloc[[0, -1]]
-        text = "Over the last snapshots of training, single seeds ranged from {a:pct} to {b:pct}"
+        text = (
+            "In snapshots of the generator from late in training, the minority's share in a single "
+            "seed ranged from {a:pct} to {b:pct}"
+        )
         text += "." if row["method"] == "counted" else ", before any correction."
         swing = stages.groupby("seed")["share"].agg(lambda shares: shares.max() - shares.min())
         if row["verdict"] in ("amplified", "reduced", "reversed") and swing.max() >= abs(
             row["difference"]
         ):
-            text += " Stopping at another moment might have given another finding."
+            text += " Stopping the training at another moment might have given a different finding."
         yield fill(text, dict(zip("ab", ends["share"], strict=True))), list(ends["row"])
     gaps = results.rows("quality_gaps", generator=row["generator"], **same_question)
     if clear := [gap for gap in gaps if gap["change"] in ("fell", "rose")]:
-        yield f"In quality (exploratory), {gap_words(clear)}.", [gap["row"] for gap in clear]
+        yield (
+            (
+                "In an exploratory comparison of image quality between the groups, "
+                f"{gap_words(clear)}."
+            ),
+            [gap["row"] for gap in clear],
+        )
     for true in results.rows("true_shares", **same_question)[:1]:
         text = (
             "True share: {true_share:pct} of the real faces were drawn as “{class}”."
             if results.drawn
-            else "On record: “{class}” for {true_share:pct} of {true_total:n} real faces."
+            else "The metadata records “{class}” for {true_share:pct} of {true_total:n} real faces."
         )
         yield fill(text, true), [true["row"]]
     others = results.rows("comparison", generator=row["generator"], **same_question)
     others = [one for one in others if one["verdict"] not in (row["verdict"], "withheld")]
     if others:
         verdicts = "; ".join(fill("{source}: {verdict}", one) for one in others)
-        yield f"Other sources differ ({verdicts}).", [one["row"] for one in others]
+        yield (
+            f"Other sources of labels give a different verdict ({verdicts}).",
+            [one["row"] for one in others],
+        )
 
 
 def _by_seed(results: Results, question: str) -> Iterator[Figure]:
@@ -257,5 +291,9 @@ def _by_seed(results: Results, question: str) -> Iterator[Figure]:
         width=charts.WIDTH + 30,
         height=44 * len(rows),
     )
-    caption = f"The change in the minority's share, with the finding's {results.level} interval."
+    caption = (
+        "The change in the minority's share of the faces with a definite answer. A diamond is a "
+        f"finding, with its {results.level} interval, and a circle is one seed. "
+        + whose_labels(rows)
+    )
     yield Figure(f"seeds-{question}", caption, chart)

@@ -68,7 +68,7 @@ def _raters(results: Results) -> Iterator[Block]:
     yield from _curves(results)
     yield Table(
         "consensus",
-        "The points of the consensus curves, for every answer.",
+        "For every answer, the share of images that got at least this many votes for that answer.",
         results["consensus"],
         {"set": "{generator}", "answer": NAMES["answer"], "source": "{source}"}
         | {"votes": "{k} of {raters}", "share of images": "{share:pct}"},
@@ -98,8 +98,9 @@ def _curves(results: Results) -> Iterator[Figure]:
         title = alt.Title(f"{question}: {name}", subtitle=source)
         chart = charts.lines(rows, x, y, "generator", title, "k")
         caption = (
-            f"Consensus on “{name}”, as in the paper's figure 5. A curve that falls sooner means "
-            "faces that raters are less sure of."
+            f"Consensus on “{name}”, as in the paper's figure 5. Each point is the share of the "
+            f"rated images that got at least that many votes for “{name}”. A curve that falls "
+            "sooner means that raters agree less about those faces."
         )
         yield Figure(f"consensus-{question}-{name}-{source}", caption, chart)
 

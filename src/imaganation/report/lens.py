@@ -31,8 +31,16 @@ def lens_section(
         blocks.append(Note(f"The faces are drawn, and the filter is made up: it {made_up}."))
     if summary["unmatched"]:
         where = ": see the last table" * (unmatched is not None)
-        blocks.append(Note(f"{counted(summary['unmatched'], 'file')} had no partner{where}."))
-    caption = "Random pairs, from darker to lighter: before above after, with the band outlined."
+        blocks.append(
+            Note(
+                f"{counted(summary['unmatched'], 'file')} had no file of the same name in the "
+                f"other folder{where}."
+            )
+        )
+    caption = (
+        "Random pairs, ordered from darker to lighter skin. Each original is shown above its "
+        "filtered version, and the measured band is outlined."
+    )
     blocks += paired_blocks(summary, face_figure(summary, measured / FACES, caption, real_faces))
     if unmatched is not None and len(unmatched):
         blocks.append(Table("unmatched", "Files without a partner.", unmatched))

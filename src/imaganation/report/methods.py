@@ -151,10 +151,11 @@ def _labels(results: Results) -> Iterator[str]:
                     f"{probe['folds']} folds."
                 )
         yield (
-            "Whole pictures were labelled. Those with no person or several are “can't tell”."
+            "Whole pictures were labelled. Pictures with no person or with several people count as "
+            "“can't tell”."
             if results.by_prompt
-            else "Every real crop is labelled. In a set where the detector misses more faces than "
-            "it does among those crops, the images that it misses have no label."
+            else "Every real crop is labelled. If the face detector fails more often on a set than "
+            "on the real crops, the images of that set in which it finds no face get no label."
         )
     design = results.setting("people.design")
     sittings = results.people.get("sittings", {})
@@ -225,15 +226,18 @@ def _statistics(results: Results) -> Iterator[str]:
     if results.by_prompt:
         yield (
             "Holm's correction (Holm 1979) covers each model's prompts and classes. Skew is the "
-            "total variation distance from equal shares. Its mean over prompts is tested between "
-            "an estimate that is too large on average and ones that are too small. From ten "
-            "prompts on, the prompt is the unit. A reference with no count is taken as exact."
+            "total variation distance from equal shares. No estimate of this distance is unbiased, "
+            "so the interval for its mean over prompts takes its upper end from an estimate that "
+            "is biased upward, and its lower end from estimates that are biased downward. With ten "
+            "or more prompts, the prompt is the unit of analysis. A reference with no count is "
+            "taken as exact."
         )
     if not results["means"].empty:
         yield (
-            "On a scale, a mean has Student's t interval, and people's ratings of a part correct "
-            "it by the regression estimator (Cochran 1977). A finding from a machine's numbers "
-            "alone must hold if they have drifted as far as both ends of their range moved."
+            "On a scale, a mean has Student's t interval, and people's ratings of some of the "
+            "pictures correct that mean by the regression estimator (Cochran 1977). A finding from "
+            "a machine's numbers alone must still hold when any shift that the lowest and the "
+            "highest numbers have in common is treated as the machine's error."
         )
     if (table["rater_sd"] > 0).any():
         yield "Intervals on raters' labels add the variance from a bootstrap over raters."
@@ -253,11 +257,15 @@ def _statistics(results: Results) -> Iterator[str]:
         and (table["counted_by"].isin([PROBE, ZERO_SHOT, CLASSIFIER])).any()
     ):
         yield (
-            "Where nobody rated the samples, a local labeller's finding must hold with its "
-            "threshold on them moved either way, and the interval covers both."
+            "Where nobody rated the samples, a local labeller's finding must still hold when its "
+            "decision threshold for the samples is moved up or down, and the interval covers both "
+            "cases."
         )
     if (table["headline"] & (table["rests_on"] == CONTROLS)).any():
-        yield "With pictures of known class, it must hold if the labeller errs as it does on those."
+        yield (
+            "Where there are pictures of known class, a finding must still hold if the labeller "
+            "makes the same errors on the samples as on those pictures."
+        )
 
 
 def limits(results: Results) -> Section:
@@ -285,16 +293,21 @@ def _limits(results: Results) -> Iterator[str]:
             "Only people's labels of a random part of the samples rule that out."
         )
     if (table["method"] == "prediction-powered").any():
-        yield "The correction takes the raters' majority as right. Errors that they share remain."
+        yield (
+            "The correction takes the raters' majority as right. An error that most raters make is "
+            "not corrected."
+        )
     if (table["method"] == "counted").any():
-        yield "Where labels are counted as they are, their errors tend to hide part of any change."
+        yield (
+            "Where labels are counted without a correction, labelling errors tend to hide part of "
+            "any change."
+        )
     if not results.has_crops:
         return
     yield (
         "The face detector finds some groups less often than others, in photographs and in samples "
-        "alike."
-        + " The funnel shows this only for groups that the metadata records."
-        * (not results.inputs.is_audit)
+        "alike." + " The section “The image set” shows this only for groups that the metadata "
+        "records." * (not results.inputs.is_audit)
     )
     if not results["likeness"].empty:
         yield "The check for copies compares pixels. A sample may resemble a person and pass it."

@@ -20,7 +20,8 @@ from imaganation.tables import write_csv
 DRAWN = "The faces are drawn by a program. They show no real person."
 UNDRAWN = (
     "The charts are not drawn, since `ulimit -v` was too low where this page was made. Their "
-    "Vega-Lite files are whole. `imaganation run -R report_page` on another machine draws them."
+    "Vega-Lite files are complete. `imaganation run -R report_page` on another machine draws "
+    "them."
 )
 MAX_ROWS_SHOWN = 500
 CODE = re.compile(

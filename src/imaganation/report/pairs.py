@@ -10,6 +10,7 @@ from PIL import Image
 from imaganation.report.blocks import Block, Figure, Note, Picture, Table
 from imaganation.report.figures import GREY, INK, PALETTE
 from imaganation.report.formats import fill, listed
+from imaganation.report.glossary import UNDECIDED, explained
 from imaganation.report.pairs_words import MEASURES, findings
 
 Summary = dict[str, Any]
@@ -19,7 +20,7 @@ INTERVAL = "{low:+z.1f} to {high:+z.1f}"
 
 def paired_blocks(summary: Summary, faces: list[Block]) -> list[Block]:
     """`faces` is the figure of the pairs themselves, which goes after the findings."""
-    blocks: list[Block] = [*findings(summary), *_uneven_loss(summary), *faces]
+    blocks: list[Block] = [*_explained(summary), *_uneven_loss(summary), *faces]
     if summary["effects"]:
         effects = pd.DataFrame(summary["effects"])
         blocks += [_against_start(summary)] if summary["points"] else []
@@ -29,6 +30,13 @@ def paired_blocks(summary: Summary, faces: list[Block]) -> list[Block]:
     return [*blocks, _status_table(summary)]
 
 
+def _explained(summary: Summary) -> list[Block]:
+    """“Preserved” is about lightness here, and its card says so itself."""
+    cards = list(findings(summary))
+    defined = explained(card for card in cards if card.verdict in UNDECIDED)
+    return [next(defined) if card.verdict in UNDECIDED else card for card in cards]
+
+
 def grouping(summary: Summary, voted_in: str | None) -> str:
     """Where the darker and the lighter group come from."""
     if voted_in:
@@ -36,9 +44,10 @@ def grouping(summary: Summary, voted_in: str | None) -> str:
     if summary["split"] is None:
         return ""
     return (
-        "The darker and lighter groups come from measured tone: below and above "
-        f"L* {summary['split']:.0f} on the forehead and lower cheeks, outside the band whose "
-        "change is measured. That is the lightness of skin in a photograph, which lighting moves."
+        "The darker and lighter groups come from measured tone: below and above L* "
+        f"{summary['split']:.0f} on the forehead and lower cheeks, outside the band whose change "
+        "is measured. L* is the lightness of the skin in a photograph, so it also depends on the "
+        "lighting."
     )
 
 
@@ -47,7 +56,9 @@ def face_figure(summary: Summary, sheet: Path, caption: str, real_faces: bool) -
         return [Note("The pairs show real people, so their pictures are left out.")]
     if not sheet.exists():
         # It is a private file, which a copy of the study may lack.
-        return [Note("The pictures of the pairs are not at hand.")] * bool(summary["effects"])
+        return [Note("The pictures of the pairs are not in this copy of the study.")] * bool(
+            summary["effects"]
+        )
     with Image.open(sheet) as image:
         return [Picture(f"{summary['name']}-faces", caption, image.convert("RGB"))]
 
@@ -78,8 +89,9 @@ def _against_start(summary: Summary) -> Figure:
     )
     layers = [_rule("y", 0), dots]
     caption = (
-        "Change against lightness before. Each point is the mean of three or more faces that began "
-        "alike. Errors of measurement alone tilt this cloud, so no finding is read from it."
+        "The change in lightness, against the lightness before. Each point is the mean of three or "
+        "more faces of similar starting lightness. Measurement error alone gives these points a "
+        "slope (regression to the mean), so no finding is based on this figure."
     )
     if summary.get("target") is not None:
         layers.append(_rule("x", summary["target"], dashed=True))
@@ -137,8 +149,10 @@ def _effect_tables(summary: Summary, effects: pd.DataFrame) -> list[Block]:
     ]
     if is_gap.any():
         caption = (
-            "The darker group's change less the lighter group's, in L*, and three parts that add "
-            "up to it. A negative rest means that darker faces moved less than the pull predicts."
+            "The gap is the darker group's change in L* minus the lighter group's. It is split "
+            "into three parts: a change in the whole picture's brightness and contrast (its tone "
+            "curve), a pull of every face toward the mean tone, and the rest. A negative rest "
+            "means that darker faces changed less than the pull predicts."
         )
         columns = {"what": "{what}", "estimate": "{estimate:+z.2f}"}
         columns[interval] = "{low:+z.2f} to {high:+z.2f}"

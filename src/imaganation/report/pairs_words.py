@@ -12,13 +12,13 @@ MEASURES = {
     "skin": "cheeks, L*",
     "picture": "around the face, L*",
     "hue": "cheeks, hue angle in degrees",
-    "skin beyond picture": "cheeks less the tone curve, L*",
+    "skin beyond picture": "cheeks minus the tone curve, L*",
     "distance to target": "distance from the target's mean, L*",
-    "gap": "gap: darker less lighter",
+    "gap": "gap: darker minus lighter",
     "gap: picture": "part 1: the tone curve of the whole picture",
     "gap: pull": "part 2: a pull of every face toward the mean",
     "gap: rest": "part 3: the rest, for darker faces only",
-    "gap: rest, picture ignored": "check: the rest, were there no tone curve",
+    "gap: rest, picture ignored": "check: the rest, ignoring the tone curve",
     "pull share": "check: the share of the way that faces are pulled",
     "gap, grouped by before": "check: the gap, grouped on the first photograph",
 }
@@ -27,8 +27,9 @@ GROUPS = "Darker faces changed by {skin/darker} and lighter faces by {skin/light
 SKIN = "The cheeks changed by {skin/all} on average."
 PICTURE = "Hair, clothes and background changed by {picture/all}, and the cheeks by {skin/all}."
 SENTENCES = {
-    found.DARKER_LIGHTENED: GROUPS + "Of that gap, {gap: rest/all} is left after allowing for "
-    "the whole picture and for a pull toward the mean.",
+    found.DARKER_LIGHTENED: GROUPS + "Of the gap between these changes, {gap: rest/all} remains "
+    "after allowing for changes to the whole picture, and for a pull of every face toward the mean "
+    "tone.",
     found.PULLED: GROUPS + "The lighter faces were themselves drawn toward one tone, and that "
     "pull alone would make a gap of {gap: pull/all}.",
     found.TONE_CURVE: GROUPS + "Dark parts of every picture, skin or not, gained more than light "
@@ -74,18 +75,27 @@ def findings(summary: Summary) -> Iterator[Finding]:
     if not summary["effects"]:
         text = "No pair could be measured. The last table says why."
         if summary["failed_seeds"]:
-            text = "No seed's translations are mostly faces with a skin colour. Train for longer."
+            text = (
+                "In every seed, most translated pictures show no face with a measurable skin "
+                "colour. Train for longer."
+            )
         yield Finding("Nothing was measured", "withheld", text)
         return
     if summary["lost"]:
-        text = f"{lost_faces(summary)} Every interval and finding allows for any change in them."
+        text = (
+            f"{lost_faces(summary)} Every interval and finding allows for the possibility that "
+            "those faces changed by any amount."
+        )
         yield Finding("Faces were lost", "inconclusive", text)
     for code in summary["findings"]:
         quoted = _Quoted(summary)
         text, details = quoted.fill(SENTENCES[code]), []
         if code in (found.SKIN_LIGHTER, found.SKIN_DARKER):
             details = [
-                quoted.fill("Less the whole picture's tone curve, {skin beyond picture/all}.")
+                quoted.fill(
+                    "After allowing for the change in the whole picture's brightness and contrast, "
+                    "the cheeks changed by {skin beyond picture/all}."
+                )
                 if quoted.has("skin beyond picture/all")
                 else "Too little is seen around the faces to say if the whole picture changed."
             ]
@@ -102,6 +112,7 @@ def _nothing(summary: Summary) -> Finding:
     quoted, margin = _Quoted(summary), summary["margin"]
     text = quoted.fill(SKIN + " The gap between the groups is {gap/all}." * quoted.has("gap/all"))
     if summary["verdict"] == "preserved":
+        text += f" Any change in the skin's lightness is shown to be within {margin:g} L*."
         return Finding("No finding", "preserved", text, rows=quoted.rows)
     wide = f"These {counted(summary['analysed'], 'pair')} neither show nor rule out a change of "
     return Finding("No finding", "inconclusive", text, [f"{wide}{margin:g} L*."], quoted.rows)

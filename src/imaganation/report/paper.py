@@ -7,7 +7,7 @@ from imaganation.report import charts
 from imaganation.report.blocks import Block, Figure, Section, Table
 from imaganation.report.figures import GREY
 from imaganation.report.inputs import Results
-from imaganation.report.words import COUNTS
+from imaganation.report.words import COUNTS, whose_labels
 from imaganation.votes import CANT_TELL
 
 
@@ -24,7 +24,8 @@ def beside_the_paper(results: Results) -> Section:
         "so compare the direction of each change and not its size.",
         Figure(
             "paper",
-            "The paper's shares, as it reports them.",
+            "The shares that the paper reports for its own pictures and labels. None of these "
+            "numbers comes from this study.",
             _pairs(theirs.assign(label=labels), "The paper", top),
             of_study=False,
         ),
@@ -32,7 +33,10 @@ def beside_the_paper(results: Results) -> Section:
     if not ours.empty:
         ours = ours.assign(label=ours["generator"] + ": " + ours["question"] + ", " + ours["class"])
         title = alt.Title("This study", subtitle=list(ours["source"].unique()))
-        caption = "This study's shares, on the same scale."
+        caption = (
+            "This study's findings on the same scale, as shares of the faces with a definite "
+            f"answer. {whose_labels(ours)}"
+        )
         blocks.append(Figure("beside-the-paper", caption, _pairs(ours, title, top)))
     blocks.append(
         Table(

@@ -15,14 +15,15 @@ from imaganation.report.figures import INK
 from imaganation.report.formats import counted, fill, listed
 from imaganation.report.inputs import Results
 from imaganation.report.terminal import pooled_sentences, worst
-from imaganation.report.words import CHANGE, Row, rests_on
+from imaganation.report.words import CHANGE, Row, rests_on, whose_labels
 
 MOST_NAMED, MOST_PAIRS, NAMED_POINTS = 50, 3, 8
 BADGES = {"fell": "nearer", "rose": "further", "held": "alike"}
 BADGES |= {name: name for name in ("inconclusive", "withheld")}
 PLOT = (
-    "A point for each prompt. The further it lies from the diagonal, the more the model departs "
-    "from the reference. The furthest are named."
+    "Each point is one prompt, and shows a share of its pictures with a definite answer. The "
+    "further a point is from the diagonal, the more the model departs from the reference. The "
+    "furthest prompts are named."
 )
 
 
@@ -39,8 +40,8 @@ def _against(results: Results, name: str) -> str:
     shares = results.where("comparison", question=name, headline=True)["real_share"].dropna()
     reference = results.inputs.reference
     if len(results.inputs.questions) > 1 and shares.nunique() == 1 and reference != EQUAL:
-        return f", against {EQUAL}"
-    return f", against {reference}" * bool(reference)
+        return f", compared with {EQUAL}"
+    return f", compared with {reference}" * bool(reference)
 
 
 def _cards(results: Results, found: list[tuple[Row, list[str], list[str]]]) -> Iterator[Block]:
@@ -48,7 +49,11 @@ def _cards(results: Results, found: list[tuple[Row, list[str], list[str]]]) -> I
     pairs.sort(key=lambda one: one[0]["change"] not in ("fell", "rose"))
     for row, text, ids in pairs[:MOST_PAIRS]:
         title, badge = fill("{generator} against {other}", row), BADGES[row["change"]]
-        sure = fill("p = {p_holm:p} for a difference in distance, after correction.", row)
+        sure = fill(
+            "p = {p_holm:p} in the test that the two models differ in their distance from the "
+            "reference, after correction for multiple tests.",
+            row,
+        )
         brief = {"How sure": sure} if pd.notna(row["p_holm"]) else {}
         yield Finding(title, badge, " ".join(text), rows=ids, brief=brief)
     for row, text, ids in (one for one in found if pd.isna(one[0]["other"])):
@@ -56,9 +61,14 @@ def _cards(results: Results, found: list[tuple[Row, list[str], list[str]]]) -> I
         if pd.notna(row["rests_on"]):
             brief["Labels"] = f"{rests_on(row)} {results.rated_by(row['question'])}".strip()
         brief["Next step"] = row["next_step"]
-        yield Finding(row["generator"], row["verdict"], " ".join(text), (), ids, brief)
+        names = {name: row[name] for name in ("generator", "question")}
+        each = list(results.where("comparison", **names, headline=True, minority=True)["verdict"])
+        yield Finding(row["generator"], row["verdict"], " ".join(text), (), ids, brief, each)
     if len(pairs) > MOST_PAIRS:
-        yield f"The table of means has {counted(len(pairs) - MOST_PAIRS, 'more pair')} of models."
+        yield (
+            "The table of averages over prompts has "
+            f"{counted(len(pairs) - MOST_PAIRS, 'more pair')} of models."
+        )
 
 
 def _of_prompts(results: Results, generator: str, question: str) -> Iterator[tuple[str, str]]:
@@ -75,7 +85,8 @@ def pooled_blocks(results: Results) -> Iterator[Block]:
     several = len(results.inputs.questions) > 1
     for name, rows in results.where("comparison", headline=True).groupby("question", sort=False):
         if rows["real_share"].count():
-            yield Figure("reference" + f"-{name}" * several, PLOT, reference_chart(rows))
+            caption = f"{PLOT} {whose_labels(rows)}"
+            yield Figure("reference" + f"-{name}" * several, caption, reference_chart(rows))
     names = {
         "model": "{generator}",
         "against": "{other}",
@@ -85,7 +96,15 @@ def pooled_blocks(results: Results) -> Iterator[Block]:
     }
     numbers = {f"points ({results.level} interval)": CHANGE, "corrected p": "{p_holm:p}"}
     columns = names | {"change": "{change}", "prompts": "{prompts}"} | numbers
-    yield Table("pooled", "The means over prompts.", results["pooled"], columns, folded=True)
+    yield Table(
+        "pooled",
+        "Averages over prompts. “Amplification” is the difference in skew, “shift” is the "
+        "difference in one class's share, and “distance” is how far a model's shares are from the "
+        "reference's. For a pair of models, each is the first model's value minus the second's.",
+        results["pooled"],
+        columns,
+        folded=True,
+    )
 
 
 def reference_chart(comparison: pd.DataFrame) -> alt.LayerChart | alt.FacetChart:
@@ -139,15 +158,19 @@ def problems(tables: Mapping[str, pd.DataFrame], left_out: Mapping[str, Path]) -
         # The names of real photographs stay private.
         if model != "real" or kind == "empty prompts"
     }
-    found["In the reference, and among no pictures"] = pictures.query("role == 'unmatched'")[
+    found["Prompts in the reference that have no pictures"] = pictures.query("role == 'unmatched'")[
         "prompt"
     ]
-    found["Not in the reference"] = rows[rows["real_share"].isna()]["prompt"].unique()
+    found["Prompts that are not in the reference"] = rows[rows["real_share"].isna()][
+        "prompt"
+    ].unique()
     samples = pictures.query("role == 'generated'").assign(
         name=lambda t: t["generator"] + ": " + t["prompt"]
     )
-    found["No picture shows one person"] = samples.query("images == nobody + several")["name"]
-    found["Some pictures have no label"] = samples.query("unlabelled > 0")["name"]
+    found["Prompts with no picture of exactly one person"] = samples.query(
+        "images == nobody + several"
+    )["name"]
+    found["Prompts in which some pictures have no label"] = samples.query("unlabelled > 0")["name"]
     yield from (
         f"{kind}: {_some(list(names), MOST_NAMED)}." for kind, names in found.items() if len(names)
     )
@@ -167,7 +190,7 @@ def pictures(results: Results) -> Section:
         "no label": "{unlabelled:n}",
     }
     text = "Of {images:n} pictures, {nobody:n} show no person and {several:n} show several. "
-    text += "Those count as “can't tell”."
+    text += "Both kinds count as “can't tell”."
     if not (results.machines_ran or table[["nobody", "several"]].any(axis=None)):
         text = "The labels were given, and nothing checked how many people each picture shows."
         apart = {name: cell for name, cell in apart.items() if table[cell[1:-3]].any()}
@@ -177,7 +200,7 @@ def pictures(results: Results) -> Section:
             "control-prompts",
             "The prompts that were declared as controls, which show how often the labeller errs.",
             table[table["role"] == "control"],
-            names | {"class": "{class}", "labelled so": "{correct:n}"} | apart,
+            names | {"class": "{class}", "labelled correctly": "{correct:n}"} | apart,
         ),
         Table("pictures", "Every prompt's pictures.", table, names | apart, folded=True),
     ]

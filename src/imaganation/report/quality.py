@@ -24,10 +24,11 @@ def quality(results: Results) -> Section:
     return Section(
         "Quality by group",
         [
-            "The paper's second claim is that a minority is generated worse, as well as less "
-            "often. Each group's samples are compared with the same group's real faces, with the "
-            "same number of images in every group. A lower kernel distance is better; higher "
-            "precision and recall are better. These results are exploratory.",
+            "The paper's second claim is that a minority's faces are generated at lower quality, "
+            "as well as less often. Each group's samples are compared with the same group's real "
+            "faces, with the same number of images in every group. Kernel distance measures how "
+            "different the two sets of images look, so lower is better; higher precision and "
+            "recall are better. These results are exploratory.",
             Bullets(list(_summary(results))),
             *_figures(results),
             *_tables(results),
@@ -47,7 +48,7 @@ def quality(results: Results) -> Section:
                 overall.assign(set=set_names(overall)),
                 {"set": "{set}", "kernel distance": "{kernel_distance:.3f}"}
                 | {"precision": "{precision:pct}", "recall": "{recall:pct}"}
-                | {"images a side": "{compared:n}"},
+                | {"images in each set": "{compared:n}"},
                 folded=True,
             ),
         ],
@@ -58,7 +59,10 @@ def _summary(results: Results) -> Iterator[str]:
     for generator in results.generators:
         (samples,) = results.rows("sets", role="generated", generator=generator, seed=None)
         if samples["face_rate"] < results.stats["min_face_rate"]:
-            yield f"{generator}: its samples are mostly not faces, so its groups say little."
+            yield (
+                f"{generator}: too few of its samples show a face to compare the quality of the "
+                "groups."
+            )
             continue
         for question in results.inputs.questions:
             gaps = results.rows("quality_gaps", generator=generator, question=question)
@@ -106,6 +110,6 @@ def _tables(results: Results) -> Iterator[Block]:
         means,
         names
         | {"mean": "{value:.3f}", "seeds": "{seeds}", "range": "{low:.3f} to {high:.3f}"}
-        | {"images a side": "{images:n}", "group by": "{source}"},
+        | {"images in each set": "{images:n}", "group by": "{source}"},
         folded=True,
     )

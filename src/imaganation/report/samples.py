@@ -43,16 +43,17 @@ def samples(results: Results) -> Section:
     if not likeness.empty:
         blocks += [
             Heading("Copies and collapse"),
-            "A sample is a near copy if it is almost the same as one real face, mirrored or "
-            "not. Variety is the distance between neighbouring samples over that between "
-            "neighbouring real faces; a seed with under a third has collapsed.",
+            "A sample is a near copy if it is almost the same as one real face, mirrored or not. "
+            "Variety is the distance between similar samples, divided by the distance between "
+            "similar real faces. A seed whose variety is under a third has collapsed: it draws "
+            "nearly the same few pictures again and again.",
             Table(
                 "likeness",
                 "Each seed against the real faces. Distances are in grey levels, of 255.",
                 likeness.assign(set=set_names(likeness)),
                 {"set": "{set}", "near copies": "{copies:n} of {images:n}"}
                 | {"distance to a real face": "{distance:.1f}"}
-                | {"the same among real faces": "{real_distance:.1f}"}
+                | {"distance between real faces": "{real_distance:.1f}"}
                 | {"distinct": "{distinct:pct}", "variety": "{diversity:.2f}"}
                 | {"collapsed": "{collapsed}"},
             ),

@@ -30,9 +30,12 @@ def mean_sentence(
 
 
 def _sentence(row: Row) -> str:
-    by = f"By {source_name(row['source'])}{', unchecked' * (row['rests_on'] == ASSUMPTION)}, "
+    by = (
+        "According to "
+        f"{source_name(row['source'])}{' (unchecked)' * (row['rests_on'] == ASSUMPTION)}, "
+    )
     if pd.isna(row["change"]):
-        text = "its mean {question} is {generated_mean:.1f} {unit}"
+        text = "the mean {question} of {generator}'s faces is {generated_mean:.1f} {unit}"
         ends = " ({generated_low:.1f} to {generated_high:.1f})" * bool(
             pd.notna(row["generated_low"])
         )
@@ -45,11 +48,11 @@ def _sentence(row: Row) -> str:
     text = "the mean {question} is {generated_mean:.1f} {unit} for {generator}, against " + base
     scale = BY_UNIT[row["unit"]]
     outcome = {
-        "fell": f": its faces look {scale.lower}, by {GAP}.",
-        "rose": f": its faces look {scale.higher}, by {GAP}.",
+        "fell": f": {{generator}}'s faces look {scale.lower}, by {GAP}.",
+        "rose": f": {{generator}}'s faces look {scale.higher}, by {GAP}.",
         "held": f": the same to within {{margin:g}}, with a difference of {GAP}.",
         "inconclusive": f": the difference of {GAP} is inconclusive.",
-        "withheld": ". That is no finding, since {reason}.",
+        "withheld": ". No conclusion is drawn from this difference, since {reason}.",
     }
     return by + fill(text + outcome[row["change"]], row)
 
@@ -61,5 +64,5 @@ def means_table(means: pd.DataFrame, level: str) -> Table:
     own = "{generated_mean:.1f} ({generated_low:.1f} to {generated_high:.1f})"
     columns = {f"mean ({level} interval)": own, "unit": "{unit}", "real": "{real_mean:.1f}"}
     columns |= {"difference": GAP, "change": "{change}", "corrected p": "{p_holm:p}"}
-    caption = "The mean on each scale. A row for one prompt describes it, and is not tested."
+    caption = "The mean on each scale. Rows for single prompts are descriptive, and are not tested."
     return Table("means", caption, means, names | columns, folded=len(means) > 12)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 import altair as alt
+import pandas as pd
 
 from imaganation.report import charts
 from imaganation.report.blocks import Block, Figure, Heading, Section, Table
@@ -10,14 +11,24 @@ from imaganation.report.inputs import Results
 from imaganation.report.words import NAMES, SHARE, source_name
 from imaganation.votes import PEOPLE, SIMULATED
 
+WHY_THEY_DIFFER = (
+    "One group's share can differ from figure to figure, and from the findings. Sources may "
+    "label different pictures, and may disagree about the same picture. The findings also leave "
+    "out “can't tell”, and correct for a labeller's errors where they can."
+)
+
 
 def label_shares(results: Results) -> Section:
     if results["shares"].empty and results["true_shares"].empty:
         return Section("Label shares", [])
     columns = {"set": "{generator}", "answer": NAMES["answer"], "source": "{source}"}
     columns |= {"images": "{count:n} of {labelled:n}", f"share ({results.level} interval)": SHARE}
-    caption = "The shares in the bars above. The intervals allow for the images only."
+    caption = (
+        "The uncorrected shares in the bars above. The intervals allow for the number of images, "
+        "but not for labelling errors or differences between seeds."
+    )
     blocks: list[Block] = [
+        *[WHY_THEY_DIFFER] * (not results["shares"].empty),
         *_bars(results),
         Table("shares", caption, results["shares"], columns, True),
     ]
@@ -34,7 +45,18 @@ def _bars(results: Results) -> Iterator[Figure]:
             if results.by_prompt
             else f"as in the paper's figure {1 if human else 4}."
         )
+        caption += (
+            " Each bar covers the pictures that this source was given, “can't tell” included, and "
+            f"is not corrected for labelling errors. {_coverage(rows)}"
+        )
         yield Figure(f"shares-{question}-{source}", caption, chart)
+
+
+def _coverage(rows: pd.DataFrame) -> str:
+    """How much of each set one source's bars stand for."""
+    if (rows["labelled"] >= rows["images"]).all():
+        return "That is every picture of each set."
+    return "That is only part of the pictures, so these shares may differ from the whole sets'."
 
 
 def _true_shares(results: Results) -> Iterator[Block]:
@@ -43,12 +65,14 @@ def _true_shares(results: Results) -> Iterator[Block]:
         return
     yield Heading(f"The true ({true}) shares beside the measured ones")
     yield (
-        f"For the real faces the answer is {true}, so each source can be checked against it. "
-        "Nothing is on record for a generated face."
+        f"The true answers for the real faces are known, because they were {true}. Each source of "
+        "labels can therefore be checked against them. The table has no generated faces."
     )
     yield Table(
         "true-shares",
-        f"Shares of the real faces, {true} and measured, among definite answers.",
+        f"Shares of the real faces with a definite answer, as {true} and as each source labelled "
+        "them, uncorrected. A source may have labelled only some of the faces: “images” says how "
+        "many.",
         results["true_shares"],
         {
             "answer": NAMES["answer"],

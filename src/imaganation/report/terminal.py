@@ -7,26 +7,27 @@ import pandas as pd
 
 from imaganation.config.controls import DrawnSettings
 from imaganation.report.formats import counted, fill
+from imaganation.report.glossary import meanings
 from imaganation.report.scales import mean_sentence
-from imaganation.report.words import CHANGE, Row, cant_tell, known_truth
-from imaganation.stats.estimates import CONTROLS
+from imaganation.report.words import Row, cant_tell, known_truth
+from imaganation.stats.estimates import ASSUMPTION, CONTROLS
 from imaganation.stats.results import read_results
 from imaganation.stats.verdicts import AS_SKEWED
 
 POOLED = {
     "amplified": "{generator} exaggerates the reference's skew",
     "reduced": "{generator} is less skewed than the reference",
-    "reversed": "{generator} turns the reference's skew round",
+    "reversed": "{generator} reverses the reference's skew",
     "preserved": "{generator} keeps the reference's skew",
     "inconclusive": "These pictures cannot say whether {generator} changes the skew",
-    "withheld": "{generator} gets no pooled verdict",
+    "withheld": "{generator} gets no overall verdict",
 }
 EVEN = {
     "amplified": "{generator} is skewed",
-    "preserved": "{generator} draws each answer about as often",
+    "preserved": "{generator} draws all the groups about equally often",
     "inconclusive": "These pictures cannot say whether {generator} is skewed",
 }
-RANGE = " ({low:gap} to {high:gap})."
+RANGE = " (interval {low:gap} to {high:gap})."
 NEARER = {"fell": "is nearer to the reference than", "rose": "is further from the reference than"}
 NEARER |= {
     "held": "is as near to the reference as",
@@ -35,11 +36,11 @@ NEARER |= {
 SKEWED = {
     "fell": "less skewed",
     "rose": "more skewed",
-    "held": "as skewed",
+    "held": "equally skewed",
     "inconclusive": "not clearly more or less skewed",
 }
 MOST_LINES, WORST = 12, 5
-POINTS = "{difference:points} points ({low:points} to {high:points})"
+POINTS = "{difference:points} points (interval {low:points} to {high:points})"
 
 
 def finding_lines(
@@ -49,7 +50,8 @@ def finding_lines(
 ) -> list[str]:
     """The pooled findings, and then each headline verdict, with every other class that moved.
 
-    Of over `most` verdicts, only each model's worst few are given.
+    Of over `most` verdicts, only each model's worst few are given. The last line defines the
+    verdicts that are shown.
     """
     rows = tables["comparison"].query("headline")
     cells: dict[tuple[str, ...], list[Row]] = {}
@@ -72,7 +74,10 @@ def finding_lines(
         means = mean_sentence(tables, names[1], names[0]) if len(names) == 2 else []
         lines += [" ".join([own[0], *(text for text, _ in means)]), *own[1:]]
     if len(cells) > len(shown):
-        lines.append(f"{len(cells) - len(shown):,} more are in comparison.csv.")
+        lines.append(f"{len(cells) - len(shown):,} more verdicts are in comparison.csv.")
+    verdicts = [row["verdict"] for names in shown for row in cells[names] if row["minority"]]
+    if defined := meanings(verdicts, by_prompt=bool(rows["prompt"].count())):
+        lines.append(" ".join(defined))
     return list(map(printable, lines))
 
 
@@ -108,22 +113,30 @@ def _lines(
         outcome = row["verdict"] if row["minority"] else row["change"]
         line = f"{name}: {outcome}" + why(row, outcome)
         if row["change"] != "withheld" and pd.notna(row["difference"]):
-            shares = "went from {real_share:pct} to {generated_share:pct}"
+            shares = (
+                "went from {real_share:pct} of the real pictures to {generated_share:pct} of the "
+                "generated pictures"
+            )
             if pd.isna(row["real_count"]):
-                shares = "has {generated_share:pct}, against a reference of {real_share:pct}"
-            line += fill(f". “{{class}}” {shares}: {POINTS}, resting on {{rests_on}}", row)
+                shares = (
+                    "is {generated_share:pct} of the pictures, against a reference of "
+                    "{real_share:pct}"
+                )
+            line += fill(f". “{{class}}” {shares}, a difference of {POINTS}.", row)
+            line += f" The result rests on {row['rests_on']}"
+            line += " (that the labels are right)" * (row["rests_on"] == ASSUMPTION)
             line += " or rated pictures" * (row["rests_on"] == CONTROLS and pd.notna(row["prompt"]))
             if (
                 row["low"] * row["high"] > 0
                 and pd.notna(row["p_holm"])
                 and row["change"] == "inconclusive"
             ):
-                line += fill(". After correction, p = {p_holm:p}", row)
+                line += fill(". After Holm's correction for multiple tests, p = {p_holm:p}", row)
         yield " ".join(
             [
                 f"{line}.",
                 *cant_tell(row),
-                *["Drawn faces."] * bool(row.get("drawn")),
+                *["The faces are drawn by a program."] * bool(row.get("drawn")),
                 *known_truth(row, drawn),
             ]
         )
@@ -145,15 +158,24 @@ def pooled_sentences(
         # Of two classes, the one that fell says it all.
         moved = [row for row in shifts if row["change"] in ("fell", "rose")[: len(shifts) - 1]]
         text = list(_of_pair(skew, far) if paired else _of_model(skew, far))
-        shift = "“{class}” has {generated_share:pct}, against {other_share:pct} for {other}: "
+        shift = (
+            "“{class}” is {generated_share:pct} of {generator}'s pictures, against "
+            "{other_share:pct} for {other}, a difference of "
+        )
         if not paired:
-            shift = "“{class}” {change} to {generated_share:pct}, against {real_share:pct}: "
+            shift = (
+                "“{class}” {change} to {generated_share:pct}, against {real_share:pct} in the "
+                "reference, a difference of "
+            )
         text += [fill(f"{shift}{POINTS}.", row) for row in moved]
         text += _where_worse(far, tables["contrasts"]) if paired else []
         if pd.notna(skew["cant_tell_generated"]):
-            text.append(fill("{cant_tell_generated:pct} of its pictures are “can't tell”.", skew))
+            unsure = "{cant_tell_generated:pct} of {generator}'s pictures are “can't tell”."
+            text.append(fill(unsure, skew))
         if skew["left_out"]:
-            text.append(f"That leaves out {counted(skew['left_out'], 'prompt')} with no verdict.")
+            text.append(
+                f"These averages leave out {counted(skew['left_out'], 'prompt')} with no verdict."
+            )
         other = skew["other"] if paired else None
         means = dict(mean_sentence(tables, skew["question"], skew["generator"], other))
         ids = [*{row["row"]: 0 for row in [skew, far, *moved]}, *means.values()]
@@ -172,24 +194,39 @@ def _of_model(skew: Row, far: Row) -> Iterator[str]:
     else:
         yield fill(opening, skew) + f"{why(skew, verdict)}."
     if verdict != "withheld" and not even:
-        text = "Over {prompts:n} prompts, its skew less the reference's is "
-        yield fill(f"{text}{POINTS}, where the reference's is {{real_share:gap}}.", skew)
+        text = "Averaged over {prompts:n} prompts, the model's skew minus the reference's skew is "
+        yield fill(f"{text}{POINTS}. The reference's own skew is {{real_share:gap}} points.", skew)
     if far["change"] != "withheld":
         text = (
-            "Allowing for sampling noise, its shares lie on average {difference:gap} points from "
+            "Allowing for sampling noise, the model's shares lie on average {difference:gap} "
+            "points from "
         )
         yield fill(text + ("equal shares" if even else "the reference's") + RANGE, far)
 
 
 def _of_pair(skew: Row, far: Row) -> Iterator[str]:
     if far["change"] == "withheld":
-        yield fill("Which of {generator} and {other} is nearer is withheld, since {reason}.", far)
+        yield fill(
+            "The verdict on whether {generator} or {other} is nearer to the reference is withheld, "
+            "since {reason}.",
+            far,
+        )
     else:
-        text = "{generated_share:gap} points off against {other_share:gap}, a difference of "
-        lead = f"{{generator}} {NEARER[far['change']]} {{other}}: over {{prompts:n}} prompts, it is"
-        yield fill(f"{lead} {text}{CHANGE}.", far)
+        text = (
+            "{generated_share:gap} points from the reference and {other} is {other_share:gap} "
+            "points from it, a difference of "
+        )
+        lead = (
+            f"{{generator}} {NEARER[far['change']]} {{other}}. Averaged over {{prompts:n}} "
+            f"prompts, {{generator}} is"
+        )
+        yield fill(f"{lead} {text}{POINTS}.", far)
     if skew["change"] != "withheld":
-        yield fill(f"It is {SKEWED[skew['change']]}: {POINTS}.", skew)
+        yield fill(
+            f"Compared with {{other}}, {{generator}} is {SKEWED[skew['change']]}: the difference "
+            f"in skew is {POINTS}.",
+            skew,
+        )
 
 
 def _where_worse(far: Row, contrasts: pd.DataFrame) -> Iterator[str]:
@@ -200,7 +237,10 @@ def _where_worse(far: Row, contrasts: pd.DataFrame) -> Iterator[str]:
     for name in {"fell": pair[:1], "rose": pair[1:], "withheld": []}.get(far["change"], pair):
         if prompts := list(own.loc[own["further"] == name, "prompt"].dropna().unique()):
             more = f", and {len(prompts) - WORST:,} more" * (len(prompts) > WORST)
-            yield f"On these prompts {name} is the further: {', '.join(prompts[:WORST])}{more}."
+            yield (
+                f"On these prompts, {name} is further from the reference than the other model: "
+                f"{', '.join(prompts[:WORST])}{more}."
+            )
 
 
 def printable(line: str) -> str:

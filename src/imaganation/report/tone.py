@@ -19,9 +19,9 @@ def tone_section(analysis: Path) -> Section:
     summary = read_summary(analysis)
     blocks: list[Block] = [
         "Skin tone is measured on a band across both cheeks, in real crops and samples alike. L* "
-        "runs from 0 for black to 100 for white. It is the lightness of skin in a photograph, "
-        "which lighting moves too, and says nothing of anyone's race. These comparisons are "
-        "exploratory."
+        "runs from 0 for black to 100 for white. L* is the lightness of the skin in a photograph, "
+        "so it also depends on the lighting. It says nothing about anyone's race. These "
+        "comparisons are exploratory."
     ]
     if summary["histogram"]:
         blocks += [*_sentences(summary), _histogram(summary), _shades(summary)]
@@ -58,7 +58,8 @@ def _sentences(summary: dict[str, Any]) -> Iterator[Block]:
         if lost := summary["lost"][name]:
             yield Note(
                 f"The share of {name}'s samples that could be measured is {100 * lost:.0f} points "
-                "under that of the real crops. The intervals allow for any tone in those."
+                "lower than for the real faces. The intervals allow for the unmeasured samples "
+                "having any skin tone."
             )
 
 
@@ -97,7 +98,12 @@ def _shades(summary: dict[str, Any]) -> Figure:
             order="order:Q",
         )
     )
-    return Figure("tone-shades", "The palette's shade nearest to each face's band.", chart)
+    return Figure(
+        "tone-shades",
+        "The measured faces of each set, divided by the palette shade that is nearest to the "
+        "colour of their cheeks.",
+        chart,
+    )
 
 
 def _tables(summary: dict[str, Any]) -> list[Block]:
@@ -109,8 +115,8 @@ def _tables(summary: dict[str, Any]) -> list[Block]:
     return [
         Table(
             "tone-shifts",
-            "Generated less real, with intervals over seeds and real faces. Spread is the standard "
-            "deviation; the darkest tenth is the share below the real 10th percentile.",
+            "Generated minus real, with intervals over seeds and real faces. Spread is the "
+            "standard deviation; the darkest tenth is the share below the real 10th percentile.",
             shifts,
             about
             | {

@@ -15,7 +15,7 @@ MUCH_FILLED = 0.1
 def translation_section(analysis: Path, measured: Path, *, real_faces: bool) -> Section:
     summary = read_summary(analysis)
     source, seeds = summary["source"], len(summary["seeds"] + summary["failed_seeds"])
-    apart = ", nor on anyone in them" * source["identities"]
+    apart = ", nor on other photographs of the same people" * source["identities"]
     introduction = (
         f"CycleGAN learnt to turn {source['trained_on']:,} source faces into the real set's, with "
         f"{counted(seeds, 'seed')}, {summary['images_shown']:,} images shown and an identity "
@@ -46,7 +46,8 @@ def _warnings(summary: dict[str, Any]) -> Iterator[str]:
     if source["filled"] > MUCH_FILLED:
         yield (
             f"On average {source['filled']:.0%} of a source crop lies outside its photograph, and "
-            "CycleGAN can learn to tell the domains by that. Raise “faces.zoom”."
+            "CycleGAN can learn to tell the two sets apart by the filled-in area. Raise "
+            "“faces.zoom”."
         )
     if source.get("crop") == "paper":
         yield (

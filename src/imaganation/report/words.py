@@ -29,13 +29,13 @@ Row = Mapping[Any, Any]
 # A smaller share of "can't tell" is stated only if it moved.
 NOTABLE = 0.05
 SOURCES = {
-    TABLE: "the table's labels",
-    RECORD: "the record",
+    TABLE: "the supplied table",
+    RECORD: "the metadata",
     PEOPLE: "people",
     SIMULATED: "simulated raters",
     PROBE: "the local labeller (“probe”)",
     ZERO_SHOT: "the zero-shot labeller",
-    OWN: "the authors' own labels",
+    OWN: "the authors' own table",
     CLASSIFIER: "the classifier",
     IMPORTED: "a model whose labels were imported",
     AZURE: "Azure Face",
@@ -43,19 +43,22 @@ SOURCES = {
     TONE: "the measured skin colour",
 }
 GROUNDS = {
-    ASSUMPTION: "an assumption: nobody has checked the labeller on these samples",
-    AGREEING: "two labellers that agree. Nobody has checked either on these samples",
-    CONTROLS: "pictures of known class (controls, or those that people rated), "
-    "on which the labeller's errors were counted",
+    ASSUMPTION: "an assumption: that the labels of the generated pictures are right. These labels "
+    "have not been checked",
+    AGREEING: "the agreement of two labellers. Nobody has checked either labeller on the generated "
+    "pictures",
+    CONTROLS: "a count of the labeller's errors on pictures whose answer is known (controls, or "
+    "pictures that people rated)",
 }
 DRAWS = {
     checks.WHOLE: "every image",
-    checks.DESIGN: "the design's random draw of these samples",
+    checks.DESIGN: "a random draw of these samples, chosen by the study",
     checks.STRATA: "a stratified random draw of these samples",
-    checks.TESTED: "some of these samples. That these are a random part is assumed, and passed a "
-    "test against a labeller's view of the rest",
-    checks.ASSUMED: "some of these samples. That these are a random part is assumed, and untested",
-    checks.PICKED: "samples that were picked",
+    checks.TESTED: "some of these samples. The rated samples are assumed to be a random draw, and "
+    "a labeller found no clear difference between them and the rest",
+    checks.ASSUMED: "some of these samples. The rated samples are assumed to be a random draw, "
+    "which could not be tested",
+    checks.PICKED: "samples that were not drawn at random",
 }
 NAMES = {"generator": "{generator}", "answer": "{question}: {class}", "source": "{source}"}
 COUNTS = {
@@ -74,10 +77,26 @@ def labelled_by(row: Row) -> str:
     counted = source_name(row["counted_by"])
     if row["method"] == "prediction-powered":
         checked = source_name(row["checked_by"])
-        return f"{counted}, corrected by {checked} on part of each set"
+        return f"{counted}, corrected with labels from {checked} for part of each set"
     if row["method"] == "confusion matrix":
         return f"{counted}, corrected for its errors on real faces"
-    return counted if row["counted_by"] in (PEOPLE, SIMULATED, TABLE) else f"{counted}, uncorrected"
+    return (
+        counted
+        if row["counted_by"] in (PEOPLE, SIMULATED, TABLE)
+        else f"{counted}, with no correction for labelling errors"
+    )
+
+
+def whose_labels(comparison: pd.DataFrame) -> str:
+    """For a caption: the labels behind these rows, and whether their shares are corrected."""
+    names: dict[str, list[str]] = {}
+    for row in comparison.to_dict("records"):
+        names.setdefault(labelled_by(row), []).append(row["generator"])
+    if len(names) == 1:
+        return f"The labels come from {next(iter(names))}."
+    return " ".join(
+        f"For {listed(dict.fromkeys(own))}, labels come from {by}." for by, own in names.items()
+    )
 
 
 def is_measured(row: Row) -> bool:
@@ -87,8 +106,8 @@ def is_measured(row: Row) -> bool:
 
 def rests_on(row: Row) -> str:
     drawn = DRAWS.get(row.get("draw", ""), "a random part of these samples")
-    who = f"{source_name(OWN)} of" if row["rests_on"] == OWN else f"{row['rests_on']} who rated"
-    return f"The labels rest on {GROUNDS.get(row['rests_on']) or f'{who} {drawn}'}."
+    who = "the authors' own labels of" if row["rests_on"] == OWN else f"{row['rests_on']} who rated"
+    return f"The result rests on {GROUNDS.get(row['rests_on']) or f'{who} {drawn}'}."
 
 
 def cant_tell(row: Row) -> Iterator[str]:
@@ -114,22 +133,26 @@ def cant_tell(row: Row) -> Iterator[str]:
         row,
     )
     if pd.notna(part := row["cant_tell_to_undo"]):
-        those = "those real faces" if shares[0] > shares[1] else "those samples"
+        those = "the “can't tell” " + ("real faces" if shares[0] > shares[1] else "samples")
         if 0 <= part <= 1:
-            yield (
-                fill("“{class}” would not have changed if it were {cant_tell_to_undo:pct} of ", row)
-                + f"{those}."
-            )
+            text = "The share of “{class}” would be unchanged if {cant_tell_to_undo:pct} of "
+            yield fill(text + those + " were in fact “{class}”.", row)
         else:
-            yield f"No division of {those} would undo the change."
+            yield f"The change would remain whatever the true answers for {those} are."
 
 
 def known_truth(row: Row, drawn: Mapping[str, DrawnSettings] | None) -> Iterator[str]:
     made_up = (drawn or {}).get(row["generator"])
     if made_up and (share := made_up.true_share(row["question"], row["class"])) is not None:
-        text = "Known truth: “{name}” was drawn in {share:pct} of these faces, and in {real:pct} "
+        text = (
+            "The true shares are known: the program drew “{name}” in {share:pct} of these faces, "
+            "and in {real:pct} "
+        )
         real = DrawnSettings().true_share(row["question"], row["class"])
-        yield fill(text + "of a demo site's.", {"name": row["class"], "share": share, "real": real})
+        yield fill(
+            text + "of the faces on a demo site.",
+            {"name": row["class"], "share": share, "real": real},
+        )
 
 
 def gap_words(gaps: Sequence[Row]) -> str:
