@@ -18,10 +18,14 @@ from imaganation.votes import OWN, TABLE
 
 RATE_SOME = "Rate {} with `imaganation annotate`."
 SOME = "some of the pictures"
-DONE = "This finding needs nothing more. `imaganation bundle` packs the proof of it."
+DONE = (
+    "This finding needs nothing more. `imaganation bundle` packs the evidence, so that others can "
+    "check it."
+)
 STEPS = {
-    TRAIN: "Train it for longer or on more images, or give samples that show faces.",
-    UNCLEAR_FACES: "More pictures would not settle it. Get clearer faces.",
+    TRAIN: "Train the generator for longer or on more images, or supply samples that show faces.",
+    UNCLEAR_FACES: "More pictures would not settle the question. Generate clearer faces, so that "
+    "fewer are labelled “can't tell”.",
     AS_SKEWED: "Report the shares that moved.",
     MEAN_MOVED: "Report the change in the mean.",
     TURNED: "Report that the skew now runs the other way.",
@@ -59,7 +63,11 @@ def seeds_to_settle(outcome: Outcome, code: int) -> int | None:
 
 
 def remedy_of(outcome: Outcome, remedy: str | None) -> str | None:
-    return "label those pictures" if remedy == RATE and _is_given(outcome.compared) else remedy
+    return (
+        "label the pictures that have no label"
+        if remedy == RATE and _is_given(outcome.compared)
+        else remedy
+    )
 
 
 def next_step(outcome: Outcome, seeds: int | None) -> str:
@@ -74,18 +82,24 @@ def next_step(outcome: Outcome, seeds: int | None) -> str:
     if verdict != INCONCLUSIVE:
         return _confirming(compared, compared.measured.last_word.by_machine)
     if compared.cell.stratum or not compared.generated:
-        return "Add pictures."
+        return "Add more pictures, to narrow the interval."
     size = f"{100 * max(abs(finding.difference), compared.margin(compared.minority)):.1f} points"
     if seeds is None:
-        return f"More seeds alone would not find a change of {size}: label more real images too."
-    return f"More seeds are needed: {seeds} would probably find a change of {size}."
+        return (
+            f"More seeds alone would not be enough to detect a change of {size}: label more real "
+            "images too."
+        )
+    return f"More seeds are needed: {seeds} seeds in all would probably detect a change of {size}."
 
 
 def pooled_next_step(whole: PooledOutcome) -> str:
     (verdict, reason), pool = whole.verdict, whole.pool
     finding = whole.findings[AMPLIFICATION, None]
     if finding.reason == TOO_FEW.text:
-        return "See each prompt's own finding, and what would settle those that are withheld."
+        return (
+            "Look up the withheld prompts in comparison.csv. Its `remedy` column says what would "
+            "settle each of them."
+        )
     if step := _settling(
         whole.first, reason or finding.reason, finding.remedy or RATE * bool(reason)
     ):
@@ -115,7 +129,10 @@ def _confirming(compared: Compared, by_machine: bool) -> str:
     if compared.measured.source == TABLE:
         return "Nothing more is needed, if the table's labels are right."
     if by_machine:
-        return RATE_SOME.format(f"{SOME}, to confirm it,")
+        return f"{RATE_SOME.format(SOME)} That checks the labeller on the generated pictures."
     if len(compared.cell.seeds) == 1 and not compared.cell.stratum:
-        return "Add seeds, to say this of more than one trained generator."
+        return (
+            "Train the generator with more seeds. With one seed, the finding applies only to this "
+            "one trained generator."
+        )
     return DONE

@@ -164,8 +164,9 @@ def failed_controls(errors: Errors, code: int) -> str | None:
     if hits - false_hits >= LEAST_YOUDEN:
         return None
     return (
-        f"on controls of known class, the labeller finds {hits:.0%} of this class and takes "
-        f"{false_hits:.0%} of another for it"
+        "on controls of known class, the labeller is too unreliable: it gives this answer to "
+        f"{hits:.0%} of the pictures that have it, and wrongly to {false_hits:.0%} of another "
+        "class"
     )
 
 

@@ -16,12 +16,18 @@ from imaganation.stats.shift import EXACT, Mean, Share, Shift, Spread, share_of
 # The four-fifths rule: a share that keeps four fifths of its size has not moved much.
 RELATIVE_MARGIN = 0.2
 RATE, TRAIN = "imaganation annotate", "train for longer, or on more images"
-NEAR_THE_LINE = Reason("the answer depends on samples that the labeller is unsure of", RATE)
+NEAR_THE_LINE = Reason("the result depends on samples that the labeller is unsure of", RATE)
 AS_ON_CONTROLS = Reason(
-    "the answer changes if the labeller errs on the samples as it does on the controls", RATE
+    "the result changes if the labeller makes the same errors on the samples as on the controls "
+    "(pictures whose answer is known)",
+    RATE,
 )
-MISSING = Reason("the answer depends on the pictures that have no label", RATE)
-BLUR = Reason("blurring the real faces as much as the samples moves the labels too", RATE)
+MISSING = Reason("the result depends on the pictures that have no label", RATE)
+BLUR = Reason(
+    "blurring the real faces to match the samples also changes their labels, so blur alone could "
+    "explain the result",
+    RATE,
+)
 NO_REFERENCE = Reason("the reference has nothing for this prompt", "add it to --reference")
 
 

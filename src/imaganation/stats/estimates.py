@@ -29,7 +29,9 @@ COUNTED, COMBINED, CORRECTED = "counted", "prediction-powered", "confusion matri
 CONTROLS, AGREEING, ASSUMPTION = "controls", "labellers that agree", "an assumption"
 # A labeller whose Youden's J is this much below another's loses its place to it.
 CLEARLY_WORSE = 0.1
-NO_LINE = "nothing shows that the labeller draws the line between these answers where people do"
+NO_LINE = (
+    "nobody has checked that the labeller draws the line between these answers where people would"
+)
 NOT_RANDOM = "the rated images are not a random part of their set"
 
 

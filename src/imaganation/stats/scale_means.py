@@ -23,7 +23,9 @@ from imaganation.stats.observations import (
 from imaganation.stats.shift import Spread
 
 DRIFT = Reason(
-    "a change of light, colour or sharpness could move the labeller's numbers as far", RATE
+    "a change of light, colour or sharpness could by itself move the labeller's estimates by this "
+    "much",
+    RATE,
 )
 # For each seed, the rows of each of its prompts.
 Sets = Sequence[Sequence[Rows]]

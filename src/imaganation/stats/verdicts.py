@@ -31,7 +31,7 @@ MOVED = "some shares moved, but the set is not clearly more or less skewed"
 AS_SKEWED = "some shares moved, though the set is as skewed as it was"
 TURNED = "the minority has become the majority"
 UNCLEAR_FACES = "the share of “can't tell” rose by more than the margin"
-MEAN_MOVED = "the bands kept their shares, but the mean moved"
+MEAN_MOVED = "each band of the scale kept its share, but the mean on the scale changed"
 # A scale's mean, with its finding if there was something to compare it with.
 Means = dict[MeanChange, Finding | None]
 

@@ -23,7 +23,7 @@ from imaganation.tone.pairs import CURVE_COLUMNS
 GROUP = "group:"
 MIN_GROUP = 3
 UNMEASURED = Reason(
-    "the answer depends on the faces that could not be measured",
+    "the result depends on the faces that could not be measured",
     "give pictures in which the skin shows",
 )
 
