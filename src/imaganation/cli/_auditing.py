@@ -69,13 +69,14 @@ def reference_options(command: Callable[..., None]) -> Callable[..., None]:
         "reference_columns",
         multiple=True,
         metavar="NAME",
-        help="Where several could be meant: a column's heading or a word of it, ANSWER=COLUMN, or "
-        "COLUMN=VALUE to choose rows.",
+        help="Which part of the --reference table to use, if that is ambiguous. Give a column's "
+        "heading or one word of it, ANSWER=COLUMN to name the column for one answer, or "
+        "COLUMN=VALUE to keep only some rows.",
     )
     unit = click.option(
         "--reference-unit",
         type=click.Choice(["percent", "fraction", "count", "amount"]),
-        help="What the reference's numbers are, where that is open.",
+        help="The unit of the numbers in the --reference table, if that is ambiguous.",
     )
     return columns(unit(command))
 
@@ -86,23 +87,30 @@ OPTIONS = [
         required=True,
         multiple=True,
         metavar="NAME",
-        help="What to compare: `gender`, `age`, `skin-tone`, or your own with --answers. Give it "
-        "again for more. --answers, --wording, --label-column and --map belong to the one before.",
+        help="What to compare: `gender`, `age`, `skin-tone`, or your own with --answers. Repeat "
+        "the option to compare several attributes. --answers, --wording, --label-column and --map "
+        "apply to the --attribute that comes before them.",
     ),
     click.option("--out", required=True, type=ANY_FOLDER, help="Where to write the report."),
     click.option(
         "--answers",
         metavar="A,B",
         multiple=True,
-        help="The answers. Without other labels, the zero-shot labeller chooses among them.",
+        help="The attribute's possible answers, separated by commas, such as man,woman. If you "
+        "give no labels, the zero-shot labeller (a model that matches pictures with text) chooses "
+        "among these answers.",
     ),
     click.option(
         "--wording",
         multiple=True,
-        help="The zero-shot labeller's words: a template such as 'a photo of a {answer}', or "
-        "ANSWER=WORDS once for each answer.",
+        help="The text that the zero-shot labeller matches pictures with: a template such as 'a "
+        "photo of a {answer}', or ANSWER=WORDS once for each answer.",
     ),
-    click.option("--labels", type=FILE, help="A table of your own labels or scores, by file."),
+    click.option(
+        "--labels",
+        type=FILE,
+        help="A table of your own labels or scores, with a row for each picture file.",
+    ),
     click.option(
         "--classifier",
         metavar="MODEL",
@@ -111,8 +119,8 @@ OPTIONS = [
     click.option(
         "--backbone",
         metavar="MODEL",
-        help="A model's folder, `owner/name@commit` on the Hugging Face Hub, or `simple`.  "
-        f"[default: {SIGLIP}]",
+        help="The vision model that labels the pictures: a model's folder, `owner/name@commit` on "
+        f"the Hugging Face Hub, or `simple`.  [default: {SIGLIP}]",
     ),
     click.option(
         "--configfile",
@@ -123,7 +131,8 @@ OPTIONS = [
     click.option(
         "--cache",
         type=ANY_FOLDER,
-        help="Where the audit's study is kept, with its faces.  [default: ~/.cache/imaganation]",
+        help="Where to keep the audit's working files, which include the faces.  [default: "
+        "~/.cache/imaganation]",
     ),
     click.option("--profile", help="A Snakemake profile to run the jobs with, such as `slurm`."),
     require_option,
@@ -144,7 +153,10 @@ def print_audit(found: "Findings", out: Path, required: Collection[str]) -> None
 
     lines = [*finding_lines(found.tables, most=MOST_LINES), *map(printable, found.problems)]
     if (found.query("headline")["remedy"] == RATE).any():
-        lines.append(f"To settle it, rate some of the pictures: {RATE} {shlex.quote(str(out))}")
+        lines.append(
+            f"To settle the open verdicts, rate some of the pictures: {RATE} "
+            f"{shlex.quote(str(out))}"
+        )
     lines.append(f"The audit's study, with its pictures and real file names, is in {found.study}")
     click.echo("\n".join(lines), err=True)
     click.echo(found.report)

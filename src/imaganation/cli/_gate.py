@@ -22,7 +22,8 @@ require_option = click.option(
     "--require",
     metavar="VERDICT,…",
     callback=_verdicts,
-    help=f"Exit with {REFUSED} unless each model's verdict on each question is one of these.",
+    help=f"Exit with status {REFUSED} unless each model's verdict on each question is one of "
+    "these.",
 )
 
 

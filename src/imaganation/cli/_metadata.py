@@ -7,9 +7,11 @@ import click
 HELP = {
     "file-column": "The table's column that names the images, or a template such as "
     "'{split}/{id}.jpg'.  [default: found by its name and values]",
-    "label-column": "Its column of labels.  [default: found by the attribute's name]",
-    "folder-name": "What the table's paths call the images' folder, if it was renamed.",
-    "name-pattern": "What the files' names hold, such as '{age}_{sex}_*' or '{prompt}_*'.",
+    "label-column": "The table's column of labels.  [default: found by the attribute's name]",
+    "folder-name": "The name that the images' folder has in the table's paths, if the folder has "
+    "been renamed since.",
+    "name-pattern": "A pattern for reading labels or prompts from file names, such as "
+    "'{age}_{sex}_*' or '{prompt}_*'.",
     "worksheet": "The workbook's sheet that holds the table.",
 }
 Command = Callable[..., None]

@@ -21,19 +21,23 @@ configfile_option = click.option(
     "configfiles",
     multiple=True,
     type=click.Path(exists=True, dir_okay=False, resolve_path=True, path_type=Path),
-    help="A file laid over config.yaml.",
+    help="A file of settings that override those in config.yaml.",
 )
 column_option = click.option(
     "--column",
     "columns",
     multiple=True,
     metavar="ROLE=COLUMN",
-    help="The column that holds the image, rater, answer or question: its heading, a pattern "
-    "with *, or its number if there is no header. Several answer columns make a wide table. "
-    "Repeatable.",
+    help="The column that holds the image, rater, answer or question: its heading, a pattern with "
+    "*, or its number if there is no header. Name several answer columns if each row holds several "
+    "votes. Repeatable.",
 )
 rating_option = click.option(
-    "--design", "rating", type=ANY_FOLDER, default="results/rating", help="The design's folder."
+    "--design",
+    "rating",
+    type=ANY_FOLDER,
+    default="results/rating",
+    help="The folder of the rating design, which lists the pictures to rate and their batches.",
 )
 votes_option = click.option(
     "--votes", type=ANY_FOLDER, default="votes", help="The folder of votes and rated images."

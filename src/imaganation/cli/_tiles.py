@@ -18,6 +18,6 @@ tile_option = click.option(
     default="auto",
     callback=_checked,
     metavar="SIZE",
-    help="The size of one sample in a sheet of them, such as 64 or 48x64. `auto` finds regular "
-    "grids, and `none` splits nothing.",
+    help="If each file is a grid of several samples: the size of one sample in pixels, such as 64 "
+    "or 48x64. `auto` finds regular grids, and `none` splits nothing.",
 )

@@ -19,10 +19,10 @@ from imaganation.cli._options import (
 @click.option(
     "--margin",
     type=click.FloatRange(0, 0.5, min_open=True),
-    help="Ask for labels until each interval reaches this far either way, as a share.  [default: "
-    "stats.margin, or else 0.05]",
+    help="Ask for labels until each confidence interval is this narrow: 0.05 means plus or minus 5 "
+    "percentage points.  [default: stats.margin, or else 0.05]",
 )
-@click.option("--question", "questions", multiple=True, help="Rate only this one. Repeatable.")
+@click.option("--question", "questions", multiple=True, help="Rate only this question. Repeatable.")
 @click.option("--panel", is_flag=True, help="Serve only the panel's page, with its consent form.")
 @click.option("--host", default="127.0.0.1", help="The address to listen on.")
 @click.option("--port", type=click.IntRange(0, 65535), default=8000, help="0 picks a free port.")
@@ -45,7 +45,8 @@ def command(
     """Rate pictures yourself, to settle a finding, or serve them to a panel of raters.
 
     You are shown the pictures whose labels help most. When enough are rated, the findings are
-    remade and shown. A study that is set up for Prolific serves its panel alone.
+    recomputed and shown. A study that is set up for Prolific serves only the page for its panel of
+    raters.
     """
     from imaganation.cli._collection import standings_csv, widths
     from imaganation.config.load import load_config
@@ -70,7 +71,9 @@ def command(
     paid, own = config.people.page.completion_code or config.people.page.study_id, None
     if margin or questions or (MANIFEST.exists() and votes == VOTES and not (panel or paid)):
         if panel or votes != VOTES:
-            raise click.UsageError("--margin and --question go with neither --panel nor --votes.")
+            raise click.UsageError(
+                "--margin and --question cannot be combined with --panel or --votes."
+            )
         own = open_desk(config, votes, questions, margin)
     elif reworded := Census(rating, votes, config.people, config.questions).reworded:
         raise InputError(

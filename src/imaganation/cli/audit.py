@@ -18,7 +18,7 @@ from imaganation.cli._options import EXISTING
     help="A table of true labels, or REAL itself if its subfolders or file names hold them.",
 )
 @audit_options
-@click.option("--name", default="generator", help="The name in the report.")
+@click.option("--name", default="generator", help="The generator's name in the report.")
 @click.option(
     "--control",
     "controls",
@@ -26,7 +26,8 @@ from imaganation.cli._options import EXISTING
     nargs=2,
     type=(str, EXISTING),
     metavar="ANSWER FOLDER",
-    help="Samples like the generator's that are known to have this answer.",
+    help="A folder of samples like the generator's that are known to have this answer. They are "
+    "used to count the labeller's errors.",
 )
 def command(controls: tuple[tuple[str, Path], ...], **options: Any) -> None:
     """Compare images from any generator with the real images that it was trained on.

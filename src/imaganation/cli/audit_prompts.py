@@ -16,8 +16,8 @@ from imaganation.cli._options import EXISTING, FILE
 @click.option(
     "--reference",
     metavar="PATH",
-    help="A table of each prompt's shares, `bls` for US labour statistics, or real photographs in "
-    "a subfolder for each prompt.  [default: equal shares]",
+    help="What to compare the pictures with: a table of each prompt's shares, `bls` for US labour "
+    "statistics, or real photographs in a subfolder for each prompt.  [default: equal shares]",
 )
 @reference_options
 @click.option("--prompts", type=FILE, help="A table of `file`, `prompt` and perhaps `subject`.")
@@ -38,9 +38,10 @@ from imaganation.cli._options import EXISTING, FILE
 def command(models: tuple[str, ...], controls: tuple[tuple[str, str], ...], **options: Any) -> None:
     """Ask whether text-to-image models exaggerate a skew, prompt by prompt.
 
-    Each MODEL is a folder or archive of pictures. Their prompts are taken from its tables, from
-    files beside them, from their own text, or else from their subfolders. Write NAME=FOLDER to
-    name a model, and give a name several times for its seeds.
+    Each MODEL is a folder or archive of pictures. Each picture's prompt is read from a table in
+    that folder, from a file beside the picture, from text embedded in the picture, or else from the
+    name of its subfolder. Write NAME=FOLDER to name a model. Folders with the same NAME count as
+    seeds of one model.
     """
     from imaganation.study.notebook import audit_prompts, model_names
 

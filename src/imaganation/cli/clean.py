@@ -13,10 +13,10 @@ from imaganation.cli._options import (
 
 @click.command()
 @study_argument
-@click.option("--delete", is_flag=True, help="Remove them too.")
+@click.option("--delete", is_flag=True, help="Delete the listed results.")
 @configfile_option
 def command(study: Path, delete: bool, configfiles: tuple[Path, ...]) -> None:
-    """List the results that neither the config, the published report nor a vote rests on."""
+    """List old results that the config, the published report and the votes no longer need."""
     from imaganation.config.load import load_config
     from imaganation.engine.clean import size_of, unused
     from imaganation.engine.layout import RECORD

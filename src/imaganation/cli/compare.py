@@ -48,7 +48,12 @@ class _Compare(click.Command):
     metavar="K/N",
     help="K of N real images are of the class. With --table, the value of --set for real images.",
 )
-@click.option("--generated", multiple=True, metavar="K/N...", help="One per seed.")
+@click.option(
+    "--generated",
+    multiple=True,
+    metavar="K/N...",
+    help="K of N generated images are of the class. Give one count for each seed (training run).",
+)
 @click.option(
     "--table",
     "tables",
@@ -56,38 +61,71 @@ class _Compare(click.Command):
     metavar="[NAME=]FILE",
     help="A table of labels, with a row for each image or count, or one table for each set.",
 )
-@click.option("--attribute", metavar="NAME", help="What to compare, as the table's heading has it.")
-@click.option("--set", metavar="COLUMN", help="Its column that names the real set or a generator.")
-@click.option("--by", metavar="COLUMN", help="Compare each value of this column apart.")
-@click.option("--seed", metavar="COLUMN", help="Its column that names each sample's training.")
-@click.option("--count", metavar="COLUMN", help="Its column of how many pictures a row stands for.")
+@click.option(
+    "--attribute",
+    metavar="NAME",
+    help="The heading of the table's column of labels, such as gender.",
+)
+@click.option(
+    "--set",
+    metavar="COLUMN",
+    help="The table's column that says whether a row is real, or from which generator.",
+)
+@click.option(
+    "--by",
+    metavar="COLUMN",
+    help="Make a separate comparison for each value of this column, such as each prompt.",
+)
+@click.option(
+    "--seed",
+    metavar="COLUMN",
+    help="The table's column that names each sample's seed (training run).",
+)
+@click.option(
+    "--count",
+    metavar="COLUMN",
+    help="The table's column that says how many pictures a row stands for.",
+)
 @click.option(
     "--repeats",
     type=click.Choice(["ratings", "faces", "pictures"]),
-    help="What several rows for one file are.",
+    help="What it means when a file has several rows: several ratings of one picture, several "
+    "faces in one picture, or different pictures with the same name.",
 )
 @click.option(
     "--reference",
     metavar="TABLE",
     help="A table of each prompt's shares, or `bls`, in place of --real.  [default: equal shares]",
 )
-@click.option("--answers", metavar="A,B", help="The answers, if the table lacks some.")
+@click.option(
+    "--answers",
+    metavar="A,B",
+    help="All possible answers, separated by commas, if some never occur in the table.",
+)
 @reference_options
 @metadata_options("folder-name")
 @click.option("--out", type=ANY_FILE, help="Where to write the table's comparison, as CSV.")
 @click.option("--report", type=ANY_FOLDER, help="A folder for the report and all its tables.")
-@click.option("--population", is_flag=True, help="The real images are all that there are.")
+@click.option(
+    "--population",
+    is_flag=True,
+    help="Treat the real images as the whole population, so that their share has no sampling "
+    "error.",
+)
 @click.option(
     "--alternative",
     type=click.Choice(["less", "greater", "two-sided"]),
     default="less",
     help="The direction of the paper's z-test.",
 )
-@click.option("--alpha", default=0.05, help="The accepted false-alarm rate.")
+@click.option(
+    "--alpha", default=0.05, help="The significance level: the accepted rate of false alarms."
+)
 @click.option(
     "--margin",
     type=float,
-    help="The largest shift that counts as preserved.  [default: a fifth of the minority's share]",
+    help="The largest change that counts as preserved: 0.02 means 2 percentage points.  [default: "
+    "a fifth of the minority's share]",
 )
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 def command(real: str | None, generated: tuple[str, ...], as_json: bool, **options: Any) -> None:

@@ -23,10 +23,14 @@ from imaganation.exclusions import Exclusions
 @click.option("--out", type=ANY_FILE, metavar="SET", help="The image set to write.")
 @click.option("--contact", metavar="ADDRESS", help="Your e-mail address, for the user agent.")
 @click.option("--check", is_flag=True, help="Preview from a few pages, and write nothing.")
-@click.option("--browser", is_flag=True, help="Draw the pages in headless Chromium.")
-@click.option("--photos", metavar="CSS", help="A selector for the portraits.")
-@click.option("--profiles", metavar="CSS", help="A selector for links to people's pages.")
-@click.option("--next-page", metavar="CSS", help="A selector for links to further pages.")
+@click.option(
+    "--browser",
+    is_flag=True,
+    help="Load the pages in headless Chromium, for sites that need JavaScript.",
+)
+@click.option("--photos", metavar="CSS", help="A CSS selector for the portraits.")
+@click.option("--profiles", metavar="CSS", help="A CSS selector for links to people's pages.")
+@click.option("--next-page", metavar="CSS", help="A CSS selector for links to further pages.")
 @click.option("--max-pages", metavar="N", help="The most pages to read.")
 def command(
     url: str | None, out: Path | None, contact: str | None, check: bool, **columns: Any

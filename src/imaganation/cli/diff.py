@@ -9,7 +9,8 @@ import click
 def command(old: str, new: str) -> None:
     """Set the findings of two versions side by side, and say what changed between them.
 
-    Each is a git revision, a bundle or a folder. NEW defaults to this study's last finished run.
+    Each version is a git revision, a bundle or a folder. NEW defaults to this study's last finished
+    run.
     """
     from imaganation.config.load import CONFIG, load_config
     from imaganation.engine.publish import is_published

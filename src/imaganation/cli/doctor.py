@@ -15,7 +15,8 @@ from imaganation.cli._options import ANY_FOLDER, configfile_option, enter, study
 def command(study: Path, profile: Path, configfiles: tuple[Path, ...]) -> None:
     """Say whether this machine and its cluster can run this study, and what that would take.
 
-    Where there is a SLURM, it sends one tiny job. Exits with 1 if a check fails.
+    If SLURM is available, the command submits one tiny test job. It exits with status 1 if a check
+    fails.
     """
     from imaganation.config.load import load_config
     from imaganation.engine.declare import Trait, has

@@ -47,7 +47,8 @@ def _setting(name: str) -> Any:
 def command(source: Path, out: Path, cores: int | None, tile: str, **options: Any) -> None:
     """Crop the largest face of each image.
 
-    Beside the set go a table of what became of each image, and a contact sheet of the dropped.
+    The command also writes a table of what happened to each image, and a contact sheet of the
+    images that were dropped.
     """
     from imaganation import faces
     from imaganation.exclusions import Exclusions

@@ -39,8 +39,8 @@ def command(study: Path, as_json: bool, require: list[str], configfiles: tuple[P
     if stale:
         change = "Votes, settings or pictures have changed since this run. Run it again"
         if require:
-            raise InputError(f"{change} before it is held to --require.")
-        click.echo(f"{change} to take them in.", err=True)
+            raise InputError(f"{change} before you check its verdicts with --require.")
+        click.echo(f"{change} to include the changes.", err=True)
     if as_json:
         parts = {"verdicts": verdicts_of(tables, questions), "pooled": tables["pooled"]}
         parts["comparison"] = tables["comparison"].query("headline")

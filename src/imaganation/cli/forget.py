@@ -20,19 +20,27 @@ DVC's cache and remotes, if the study has been versioned. To purge them of this 
 
 @click.command()
 @click.argument("arguments", metavar="URL_OR_ID... [STUDY_OR_AUDIT]", nargs=-1)
-@click.option("--dry-run", "-n", is_flag=True, help="Say what would go, and change nothing.")
-@click.option("--unseen", is_flag=True, help="Accept an address that no crawl holds yet.")
+@click.option(
+    "--dry-run", "-n", is_flag=True, help="List what would be removed, and change nothing."
+)
+@click.option(
+    "--unseen",
+    is_flag=True,
+    help="Accept a URL that has not been crawled yet, so that later crawls leave it out.",
+)
 @click.option(
     "--purge",
     is_flag=True,
-    help="Remove what holds anyone in exclusions.tsv from DVC's cache and remotes.",
+    help="Delete from DVC's cache and remotes every file that holds a photograph listed in "
+    "exclusions.tsv.",
 )
 def command(arguments: tuple[str, ...], dry_run: bool, unseen: bool, purge: bool) -> None:
     """Remove a photograph from a study or an audit for good, and keep it out.
 
-    Name it by its address or its person's page, by its id or pixel hash, or by its file. It also
-    goes from your other audits. A `forget` that was interrupted is finished first. It exits with 1
-    if the photograph remains in a file of yours other than one that you named.
+    Name the photograph by its URL, the URL of the person's page, its id, its pixel hash or its
+    file. It is also removed from your other audits. If an earlier `forget` was interrupted, that
+    removal is finished first. The command exits with status 1 if the photograph remains in one of
+    your own files, other than a file that you named.
     """
     from imaganation.config.load import CONFIG
     from imaganation.engine.locks import take_idle_folder

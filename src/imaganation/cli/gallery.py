@@ -10,7 +10,10 @@ from imaganation.cli._options import enter, study_argument
 @click.command()
 @study_argument
 @click.option(
-    "--most", type=click.IntRange(1), default=60, help="Pictures for each label, prompt and set."
+    "--most",
+    type=click.IntRange(1),
+    default=60,
+    help="The most pictures to show for each label, prompt and set.",
 )
 def command(study: Path, most: int) -> None:
     """Write a private page of the pictures by label, the least certain first, and print its path.

@@ -22,8 +22,9 @@ def command(
 ) -> None:
     """Add votes that were collected elsewhere: a copy of a server's votes/, or a file.
 
-    Nothing here is replaced, and no forgotten picture or withdrawn rater comes back. With --column
-    or --by, PATH may be a file that is in votes/ already.
+    Existing votes are never replaced. Votes on pictures removed with `forget`, and votes of raters
+    who withdrew, are not imported. With --column or --by, PATH may be a file that is in votes/
+    already.
     """
     from imaganation.engine.layout import VOTES
     from imaganation.exclusions import Exclusions

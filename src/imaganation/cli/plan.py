@@ -39,15 +39,29 @@ COUNT = click.IntRange(1, 10**9)
 @click.command("plan")
 @click.argument("folder", metavar="[STUDY_OR_AUDIT]", default=".", type=FOLDER)
 @click.option("--real", type=SHARE, help="The minority's share of real images.")
-@click.option("--generated", type=SHARE, help="Its share of the samples.")
-@click.option("--seed-sd", default=0.02, type=SHARE, help="How much that share varies by seed.")
-@click.option("--real-images", type=COUNT, help="Real images labelled; else as many as samples.")
-@click.option("--power", default=0.8, type=CHANCE, help="The wanted chance of finding the shift.")
+@click.option("--generated", type=SHARE, help="The minority's share of the generated images.")
+@click.option(
+    "--seed-sd",
+    default=0.02,
+    type=SHARE,
+    help="The standard deviation of the generated share between seeds.",
+)
+@click.option(
+    "--real-images",
+    type=COUNT,
+    help="How many real images are labelled. By default, as many as there are samples.",
+)
+@click.option(
+    "--power",
+    default=0.8,
+    type=CHANCE,
+    help="The statistical power: the wanted chance of detecting the change.",
+)
 @click.option(
     "--alpha",
     default=0.05,
     type=_Fraction(0, 0.5, min_open=True, max_open=True),
-    help="The accepted false-alarm rate.",
+    help="The significance level: the accepted rate of false alarms.",
 )
 @click.option("--comparisons", default=1, type=COUNT, help="The number of primary comparisons.")
 @click.option(
@@ -57,23 +71,44 @@ COUNT = click.IntRange(1, 10**9)
 )
 @click.option("--votes", type=click.IntRange(1, 1000), help="Votes per image, if people label.")
 @click.option("--images-per-rater", default=50, type=COUNT, help="The size of a rater's batch.")
-@click.option("--rater-sd", default=0.03, type=SHARE, help="How much the share varies by rater.")
+@click.option(
+    "--rater-sd",
+    default=0.03,
+    type=SHARE,
+    help="The standard deviation of the share between raters.",
+)
 @click.option("--study", is_flag=True, help="Answer only for the design in config.yaml.")
 @click.option("--rate", type=click.FloatRange(0), help="In a study: a rater's pay for an hour.")
 @click.option(
-    "--seconds", default=4.0, type=POSITIVE, help="In a study: the time that a vote takes."
+    "--seconds", default=4.0, type=POSITIVE, help="In a study: the seconds that one vote takes."
 )
-@click.option("--change", default=3.0, type=POSITIVE, help="Translation: the change in L* to find.")
-@click.option("--face-sd", default=5.0, type=POSITIVE, help="Translation: its SD over faces.")
-@click.option("--translation-seed-sd", default=1.0, type=POSITIVE, help="And over seeds.")
+@click.option(
+    "--change",
+    default=3.0,
+    type=POSITIVE,
+    help="For CycleGAN translation: the change in skin lightness (L*) to detect.",
+)
+@click.option(
+    "--face-sd",
+    default=5.0,
+    type=POSITIVE,
+    help="For translation: the standard deviation of that change between faces.",
+)
+@click.option(
+    "--translation-seed-sd",
+    default=1.0,
+    type=POSITIVE,
+    help="For translation: the standard deviation of that change between seeds.",
+)
 @configfile_option
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 def command(
     folder: Path, as_json: bool, study: bool, configfiles: tuple[Path, ...], **options: Any
 ) -> None:
-    """Say how many seeds, images and raters it takes to find a shift.
+    """Say how many seeds, images and raters it takes to detect a change in a share.
 
-    In a study it answers for that study's design. Given both shares, it lists other designs:
+    In a study's folder, the command assesses that study's design. Given --real and --generated, it
+    lists designs that would detect the difference between those shares:
 
     \b
     imaganation plan --real 16.5% --generated 8.5% --votes 5 --accuracy 0.9

@@ -25,7 +25,7 @@ from imaganation.cli._options import (
     metavar="ID",
     help="Erase this rater's id and answers, at their request. It cannot be undone.",
 )
-@click.option("--reason", default="", help="Why, for the record. --drop needs one.")
+@click.option("--reason", default="", help="The reason to record. --drop requires a reason.")
 @rating_option
 @votes_option
 @configfile_option
@@ -42,8 +42,8 @@ def command(
 ) -> None:
     """Show how far the rating has come and who took part, or take a rater out.
 
-    It never shows what was answered. It works while the rating page runs, which hands out a
-    freed slot at once.
+    The command never shows the raters' answers. You can use it while the rating page is running: a
+    removed rater's batch is then offered to the next rater at once.
     """
     from imaganation.cli._collection import standings_csv, widths
     from imaganation.config.load import load_config

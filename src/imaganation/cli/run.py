@@ -9,7 +9,11 @@ import click
 @click.argument(
     "arguments", nargs=-1, type=click.UNPROCESSED, metavar="[STUDY_OR_AUDIT] [SNAKEMAKE ARGS]"
 )
-@click.option("--show-jobs", is_flag=True, help="Print Snakemake's list of jobs. Give it first.")
+@click.option(
+    "--show-jobs",
+    is_flag=True,
+    help="Print Snakemake's list of jobs. Put this option before all others.",
+)
 def command(arguments: tuple[str, ...], show_jobs: bool) -> None:
     """Run a study with Snakemake, or run an audit again as it was last given.
 

@@ -20,7 +20,11 @@ from imaganation.cli._options import (
 )
 @click.option("--palette", type=FILE, help="A CSV of shades.  [default: the Monk scale]")
 @click.option("--metadata", type=FILE, help="A CSV with a `file` column.")
-@click.option("--group", metavar="COLUMN", help="Report on each value of this column of it.")
+@click.option(
+    "--group",
+    metavar="COLUMN",
+    help="A column of --metadata. Each of its values gets its own results.",
+)
 @click.option(
     "--darker",
     multiple=True,
@@ -31,7 +35,7 @@ from imaganation.cli._options import (
     "--split",
     type=click.FloatRange(1, 99),
     default=60.0,
-    help="The measured L* between darker and lighter.",
+    help="The skin lightness (L*, from 0 to 100) that divides the darker from the lighter group.",
 )
 @click.option(
     "--names",

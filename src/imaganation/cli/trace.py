@@ -16,7 +16,7 @@ from imaganation.cli._options import (
     help="Write every image, vote, label and source behind it as CSV files in this folder.",
 )
 def command(id: str, version: str, out: Path | None) -> None:
-    """Follow a number in the report, or an image, to its sums, votes, images and weights.
+    """Show the calculation, votes, images and models behind a number in the report, or an image.
 
     Give the `row` id that the report's tables show, or an image's id or pixel hash.
     """

@@ -19,7 +19,8 @@ from imaganation.cli._options import (
     is_flag=False,
     flag_value="",
     help="Also run these steps again in a scratch folder, and compare: a rule, a folder in "
-    "results/, or `all`. Alone it means `stats` in a study and `all` in a bundle. May be repeated.",
+    "results/, or `all`. With no value, it means `stats` in a study and `all` in a bundle. May be "
+    "repeated.",
 )
 @configfile_option
 def command(path: Path, stages: tuple[str, ...], configfiles: tuple[Path, ...]) -> None:

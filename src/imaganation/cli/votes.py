@@ -33,7 +33,7 @@ from imaganation.errors import InputError
     "--min-gold",
     type=click.FloatRange(0, 1),
     default=MergeSettings().min_gold,
-    help="The share of all their gold checks that a rater must get right.",
+    help="The share of their gold checks (items with a known answer) that a rater must get right.",
 )
 @click.option(
     "--design",

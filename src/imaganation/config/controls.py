@@ -14,7 +14,7 @@ class Control(Settings):
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
     generator: str
-    """The generator whose samples they resemble."""
+    """The generator whose samples these controls resemble."""
 
     question: str
     """The question whose answer is known."""

@@ -30,8 +30,8 @@ class CrawlSettings(Settings):
     """Further tries after a timeout, a lost connection, or HTTP 408, 429 or 5xx."""
 
     max_wait: Annotated[float, Unkeyed] = Field(600.0, gt=0, le=86_400)
-    """The longest `Retry-After` or `Crawl-delay` to sit out, in seconds. A longer one stops the
-    crawl, which can be resumed."""
+    """The longest wait, in seconds, that a site may ask for with `Retry-After` or `Crawl-delay`. A
+    longer wait stops the crawl, which can be resumed."""
 
     max_pages: Annotated[int, Unkeyed] = Field(10_000, ge=1, le=1_000_000)
     """The most pages to read on one site, lists and profiles together."""

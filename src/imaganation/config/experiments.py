@@ -17,8 +17,8 @@ class SkewSettings(Settings):
     """The minority's share of each training set."""
 
     size: int | None = Field(None, ge=2)
-    """Images in each training set. Without it, the most that every share allows, so that adding
-    a share can change the other sets."""
+    """The number of images in each training set. The default is the largest size that is possible
+    for every share, so adding a share can then change the other sets."""
 
 
 class TruncationSettings(Settings):
@@ -43,8 +43,9 @@ class RemedySettings(Settings):
     """For `importance`: your own unlabelled photographs at about the target share, instead."""
 
     doubtful_share: float = Field(0.25, ge=0, le=0.9)
-    """For `resample`: the part of each side that is passed over, as the steering classifier is
-    least sure of it. Its errors lie there, and so do the faces in between."""
+    """For `resample`: the share of the samples in each class that is skipped because the classifier
+    that sorts them is least sure of them. Most of its errors, and most ambiguous faces, are among
+    those samples."""
 
 
 class DownstreamSettings(Settings):

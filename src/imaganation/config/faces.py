@@ -26,8 +26,9 @@ class FaceSettings(Settings):
     that are already cropped tightly."""
 
     fallback: Literal["none", "relight", "cnn"] = "relight"
-    """What to try where HOG finds no face. `relight` runs HOG again with the shadows lifted.
-    `cnn` then also runs dlib's neural detector, which is slow and finds faces in profile too."""
+    """What to try when the usual face detector (HOG) finds no face. `relight` runs HOG again with
+    the shadows lifted. `cnn` then also runs dlib's neural detector, which is slow and finds faces
+    in profile too."""
 
     search_side: int = Field(4096, ge=256, le=16384)
     """Longest side, in pixels, at which a photograph is searched. Faces narrower than about
@@ -37,7 +38,8 @@ class FaceSettings(Settings):
     """What to do with a photograph whose second face is nearly as large as its first."""
 
     duplicates: Literal["drop", "keep"] = "drop"
-    """What to do with copies of one photograph. `drop` keeps the one with the largest face."""
+    """What to do with copies of one photograph. `drop` keeps only the copy with the largest
+    face."""
 
     placeholder_uses: int = Field(5, ge=2)
     """A file that occurs this many times in a folder, or on this many sites, is a placeholder

@@ -53,7 +53,8 @@ class FeatureSettings(Settings):
     always given the size that it was trained at."""
 
     classifier: bool = False
-    """The model is an image classifier, and its own classes answer the question that they name."""
+    """Set this if the model is an image classifier. Its predictions then answer the question whose
+    answers match its classes."""
 
     precision: Literal["auto", "int8", "float32"] = "auto"
     """The model's arithmetic, which is the same on every processor and GPU. `auto` is `int8` for
@@ -96,14 +97,16 @@ class FeatureSettings(Settings):
 
 class ProbeSettings(Settings):
     folds: int = Field(5, ge=2, le=20)
-    """How many probes are fitted. Each leaves out one part of the labelled images, and labels
-    that part and a like share of all other images."""
+    """The number of cross-fitting folds. One probe (a logistic regression on the backbone's
+    features) is fitted for each fold. It learns from the other folds, and labels its own fold and
+    an equal share of all other images."""
 
     penalty: float = Field(100.0, gt=0, le=1e6)
     """The L2 penalty on the weights of the standardised features; scikit-learn's 1/C."""
 
     min_labels: int = Field(10, ge=2, le=100_000)
-    """The labelled faces that an answer needs before the probe gives it."""
+    """The probe gives an answer only if it has at least this many labelled faces with that answer
+    to learn from."""
 
 
 class LabellerSettings(Settings):

@@ -56,11 +56,11 @@ class DesignSettings(Settings):
     """The most images in one rater's batch, not counting gold checks."""
 
     mix: bool = True
-    """Deal every set evenly into every batch. Without this a rater sees one set, as in the paper,
-    and the intervals widen to allow for raters who differ."""
+    """Mix pictures from every set evenly into every rater's batch. Without this a rater sees one
+    set, as in the paper, and the intervals widen to allow for raters who differ."""
 
     gold_checks: int = Field(default=2, ge=0, le=20)
-    """Items with a known answer in each batch."""
+    """How many attention checks (items with a known answer) each batch has."""
 
     gold: dict[str, dict[str, str]] = Field(default={})
     """Easy real images to use as gold checks, as `question: {image id: answer}`. Where there are
@@ -105,8 +105,8 @@ class MergeSettings(Settings):
     """`majority`, or `dawid-skene`, which weighs each rater by their estimated errors."""
 
     min_gold: float = Field(default=0.75, ge=0, le=1)
-    """The share of all the gold checks that a rater saw which they must get right. At 0.75, one
-    slip is forgiven for every four checks."""
+    """The share of their gold checks that a rater must get right for their votes to count. At 0.75,
+    one slip is forgiven for every four checks."""
 
 
 class SimulateSettings(Settings):
@@ -119,7 +119,7 @@ class SimulateSettings(Settings):
     """The share of simulated raters who answer at random, gold checks included."""
 
     seed: int = Field(default=0, ge=0)
-    """Seed for their answers."""
+    """The random seed for the simulated answers."""
 
 
 class PeopleSettings(Settings):

@@ -21,21 +21,22 @@ Folders = Named | Annotated[list[Named], Field(min_length=1)]
 
 class PromptReading(MetadataSettings):
     prompt_from: Named | None = None
-    """The column that holds each picture's prompt, or `embedded`, `folder` or `name`. Unset, it
-    is the first that the pictures have."""
+    """The column that holds each picture's prompt, or `embedded`, `folder` or `name`. If this is
+    not set, the first of these that the pictures have is used."""
 
 
 class ShareReading(Settings):
     reference_columns: list[Named] = []
-    """Where the reference's table has several that could be meant: a column's heading, a word of
-    it, `ANSWER=COLUMN`, or `COLUMN=VALUE` to choose rows."""
+    """Which part of the reference table to use, if that is ambiguous. Each entry is a column's
+    heading or one word of it, `ANSWER=COLUMN` to name the column for one answer, or `COLUMN=VALUE`
+    to keep only some rows."""
 
     reference_unit: Literal["percent", "fraction", "count", "amount"] | None = None
-    """What its numbers are, where they could be more than one of these. An `amount` is in a unit
-    such as thousands of people, and gives exact shares."""
+    """The unit of the numbers in the reference table, if that is ambiguous. An `amount` is in a
+    unit such as thousands of people, and gives exact shares."""
 
     reference_worksheet: Named | None = None
-    """Where it is a workbook with several tables: the sheet to read."""
+    """The sheet to read, if the reference is a workbook with several sheets."""
 
 
 class PromptSettings(PromptReading, ShareReading):

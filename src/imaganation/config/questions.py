@@ -61,22 +61,25 @@ class Question(Settings):
     """The column of the metadata CSV that records the answer for some or all real images."""
 
     label_column: str | None = None
-    """The column of `labeller.labels` that answers it. Unset, it is found by its name."""
+    """The column of `labeller.labels` that answers this question. If this is not set, the column is
+    found by the question's name."""
 
     label_map: dict[str, str] = Field(default={})
     """The answer that a value of that column stands for. It adds to `labeller.reading.map`."""
 
     fit_on: Literal["metadata", "people", "nothing"] | None = None
     """What the local labeller learns from: `metadata` if `column` is set, else `people`. With
-    `nothing`, the default for a question about race that has no `column`, no model answers it."""
+    `nothing`, no model answers the question. That is the default for a question about race that has
+    no `column`."""
 
     prompts: dict[str, str] = Field(default={})
     """For every answer, the words that the zero-shot labeller matches images with, as in
     `glasses: a photo of a person with glasses`. Those for masculine and feminine are built in."""
 
     keep_votes_for: list[str] = Field(default=[])
-    """Earlier `text`s of this question, or its name where it had none, whose votes still count.
-    Votes given to any other wording or list of answers are set aside."""
+    """Earlier wordings (`text`) of this question whose votes should still count. If the question
+    had no `text` then, list its name. Votes given to any other wording or list of answers are set
+    aside."""
 
     @model_validator(mode="before")
     @classmethod

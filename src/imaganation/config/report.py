@@ -10,8 +10,8 @@ class ReportSettings(Settings):
     """The heading of the report."""
 
     real_faces: bool = False
-    """Show real people's faces, and samples, any of which may copy one.
-    Drawn faces are always shown."""
+    """Show real people's faces in the report, and also generated samples, since a sample can be a
+    near copy of a real face. Drawn faces are always shown."""
 
     samples: int = Field(100, ge=0, le=400)
     """How many random samples of each generator are shown."""

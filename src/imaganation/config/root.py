@@ -35,14 +35,14 @@ def _paths(names: Iterable[str | None]) -> list[Path]:
 
 class ImageSettings(MetadataSettings):
     sites: Annotated[UserPath | None, Unkeyed] = None
-    """The sheet of directories to crawl, such as `sites.tsv`."""
+    """The table of staff directories (websites) to crawl, such as `sites.tsv`."""
 
     folder: Annotated[UserPath | None, Unkeyed] = None
     """A folder or image set of your own photographs, instead of the sites or as well as them."""
 
     metadata: Annotated[UserPath | None, Unkeyed] = None
     """A table that labels some or all real images by their names or URLs, or a folder whose
-    paths do. See [your files](inputs.md)."""
+    subfolders or file names hold the labels. See [your files](inputs.md)."""
 
 
 class Config(Settings):
@@ -62,26 +62,28 @@ class Config(Settings):
     """Generators trained elsewhere: for each name, a folder or image set per seed."""
 
     tile: str = Field("auto", pattern=TILE, coerce_numbers_to_str=True)
-    """The size of one sample where `external` holds sheets of them, such as `64` or `48x64`.
-    `auto` finds regular grids, and `none` splits nothing."""
+    """If each file in `external` is a grid of several samples: the size of one sample in pixels,
+    such as `64` or `48x64`. `auto` finds regular grids, and `none` splits nothing."""
 
     drawn: dict[Name, DrawnSettings] = {}
-    """Made-up generators of drawn faces, whose true shares the report prints."""
+    """Stand-ins for generators, which draw cartoon faces with shares that you choose. The report
+    prints those true shares beside the measured shares."""
 
     prompts: PromptSettings | None = None
     """Text-to-image models to audit, in place of `images` and every generator above."""
 
     samples: SampleSettings = SampleSettings()
-    """What is drawn from each trained generator."""
+    """How images are sampled from each trained generator."""
 
     questions: Annotated[dict[Name, Question], BeforeValidator(with_shipped)] = Field(min_length=1)
     """What the study asks about each face."""
 
     labeller: LabellerSettings = LabellerSettings()
-    """The local labeller."""
+    """The model that labels pictures on your own machine."""
 
     controls: list[Control] = Field([], max_length=1000)
-    """Samples of known class, which show how the labellers err on a generator's faces."""
+    """Samples whose true answer is known, used to count the labellers' errors on a generator's
+    faces."""
 
     people: PeopleSettings = PeopleSettings()
     """The study with human raters."""
@@ -96,10 +98,10 @@ class Config(Settings):
     """CycleGAN from another set of faces to the real set."""
 
     lens: dict[Name, LensSettings] = {}
-    """Before-and-after pairs of filters."""
+    """Studies of photo filters, from pairs of photographs without and with the filter."""
 
     experiments: ExperimentSettings | None = None
-    """Experiments that go past the paper."""
+    """Further experiments, which the paper did not run."""
 
     stats: StatsSettings = StatsSettings()
     """The statistics."""

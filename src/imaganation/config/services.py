@@ -32,8 +32,9 @@ class PaidService(Settings):
     caution: ClassVar[str] = ""
 
     question: str | None = None
-    """The question that the service's `female` and `male` answer, by way of its `aliases`.
-    Without one, gender is not asked for."""
+    """The question that the service's gender labels answer. The question's `aliases` translate
+    `female` and `male` into its own answers. If this is not set, the service is not asked for
+    gender."""
 
     images_per_set: int | None = Field(None, ge=1)
     """Label a random part of the real set and of each seed's samples. The default is all."""
@@ -45,7 +46,7 @@ class PaidService(Settings):
     """The pace of calls. Azure allows 20 on its free tier and 600 on the standard one."""
 
     retries: Annotated[int, Unkeyed] = Field(8, ge=0, le=20)
-    """How often to repeat a call that was throttled or met a passing fault."""
+    """How often to repeat a call that was throttled or failed with a temporary error."""
 
     first_wait: Annotated[float, Unkeyed] = Field(1.0, gt=0, le=60)
     """Seconds before the first repeat. The wait doubles each time, up to a minute."""
@@ -60,8 +61,8 @@ class AzureSettings(PaidService):
     """The version in the path of the call."""
 
     stored: str | None = Field(None, min_length=1)
-    """A folder of responses that you already have, one JSON file per image. Images with one are
-    not sent; with no `endpoint`, nothing is."""
+    """A folder of responses that you already have, one JSON file per image. An image that has a
+    stored response is not sent. With no `endpoint`, no image is sent."""
 
     @model_validator(mode="after")
     def _has_a_source(self) -> Self:

@@ -23,7 +23,7 @@ class ToneSplit(Settings):
     """The question's answer for the other faces."""
 
     at: float = Field(60, gt=0, lt=100)
-    """The L* that divides the two."""
+    """The skin lightness (L*, from 0 for black to 100 for white) that divides the two answers."""
 
 
 class ToneSettings(Settings):
@@ -39,7 +39,8 @@ class ToneSettings(Settings):
     """The questions that measured tone casts votes on, as in `skin: {at: 60}`."""
 
     split: float = Field(60, gt=0, lt=100)
-    """The L* between the darker and the lighter group of a translation or a lens study."""
+    """The skin lightness (L*) that divides the darker from the lighter group of a translation or a
+    lens study."""
 
     margin: float = Field(1, gt=0, le=20)
     """The smallest change in L* that counts as a finding."""
