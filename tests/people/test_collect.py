@@ -117,7 +117,7 @@ def test_votes_on_pixels_that_no_design_names_are_kept_with_a_warning(rating, ca
     image = hashlib.sha256(b"elsewhere").hexdigest()
     write_rows(rating.votes / "v.csv", [HEADER, [image, "r", "long"]])
     assert list(rating.collect()["image"]) == [image]
-    assert "v.csv, line 2: no design" in caplog.text
+    assert "v.csv, line 2: no picture chosen for rating" in caplog.text
 
 
 def test_votes_for_a_question_that_was_dropped_are_passed_over(rating):

@@ -354,7 +354,11 @@ BOX["annotations"][0]["result"] = [{"type": "rectanglelabels", "value": {"x": 1}
         ),
         ("W1\ta.png\t1\nW2\ta.png\t0", [], "With no header, give their numbers"),
         ("image,hair,skin\na.png,long,white", [], "no column named rater"),
-        ("image,rater,answer\na.png,r,x", ["image=1", "rater=2", "answer=3"], "line 1: a header"),
+        (
+            "image,rater,answer\na.png,r,x",
+            ["image=1", "rater=2", "answer=3"],
+            "line 1: this line looks like a header",
+        ),
         ("Timestamp,Hair?,Hair?,Hair?,Age?,Age?\n1,a,b,c,d,e", [], "appears twice"),
         ("a,b,c\n1,2,3", ["image=*", "rater=b"], "only one column can be the image"),
     ],

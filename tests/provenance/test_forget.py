@@ -176,7 +176,7 @@ def test_a_killed_forget_is_finished_by_the_next(here, person, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(Path, "replace", fail_at_the_crawl)
         cli("forget", person.url, status=1)
-    assert "`imaganation forget` ends it" in cli("verify", status=1)
+    assert "Run `imaganation forget` to finish it" in cli("verify", status=1)
     cli("forget", person.id)
     assert holding(Path(), person.traces) == []
     assert "changed since it was made" not in cli("verify", status=1)

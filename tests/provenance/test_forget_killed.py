@@ -54,7 +54,7 @@ def test_a_second_try_ends_as_an_undisturbed_one(here, tmp_path, step):
             if not killed_at(moment, "forget", person.profile):
                 break
             if Path("exclusions.tsv").exists():
-                assert "a `forget` was cut short" in cli("verify", status=1)
+                assert "an earlier `forget` was interrupted" in cli("verify", status=1)
             assert f"Forgot {person.id}" in cli("forget", person.profile)
             assert state() == expected, moment
             assert holding(Path(), person.traces) == []

@@ -233,7 +233,9 @@ def test_no_option_is_dropped_in_silence(tmp_path, caplog):
         (["--answers", "man,woman", "--reference-unit", "count"], "need a table as --reference"),
     ]:
         assert cause in cli(*command, *more, status=2 if "twice" in cause else 1)
-    assert "describes nobody" in cli(*command[:-1], "glasses", "--answers", "yes,no", status=1)
+    assert "does not describe a person" in cli(
+        *command[:-1], "glasses", "--answers", "yes,no", status=1
+    )
     with caplog.at_level(logging.WARNING):
         cli(
             *command,

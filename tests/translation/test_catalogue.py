@@ -83,7 +83,10 @@ def test_skin_votes_in_a_file_of_their_own_may_cover_some_faces(tmp_path):
     ("settings", "message"),
     [
         ({"attributes": TEXT, "groups": ["Skin"]}, "no column named Skin"),
-        ({"attributes": TEXT[:-5], "groups": ["Male"]}, "line 5: not one value for each"),
+        (
+            {"attributes": TEXT[:-5], "groups": ["Male"]},
+            "line 5: this line does not have exactly one value for each",
+        ),
         ({"attributes": CSV.replace("00000", "x")}, "names an image. The first is 'x1"),
         ({"attributes": CSV + "000001.jpg,1,-1,1\n", "groups": ["Male"]}, "an earlier line gives"),
         ({"identities": "000001.jpg 7\n000002.jpg\n"}, "line 2: not a file name and a number"),

@@ -55,7 +55,10 @@ def take_idle_folder() -> Iterator[None]:
 
 def require_no_forgetting() -> None:
     if FORGETTING.exists():
-        raise InputError(f"{FORGETTING}: a `forget` was cut short. `imaganation forget` ends it.")
+        raise InputError(
+            f"{FORGETTING}: an earlier `forget` was interrupted. Run `imaganation forget` to "
+            "finish it."
+        )
 
 
 def wait_for_leftover_jobs() -> None:

@@ -60,7 +60,11 @@ def seen_files(command: str, known: Iterable[Path]) -> list[Path]:
             found.add(file)
             waiting.append((_text(file), file.parent))
         if len(found - given) > MAX_FILES:
-            raise InputError(f"A generator's command leads to over {MAX_FILES:,} files of code.")
+            raise InputError(
+                "A generator's command refers, directly or through its scripts, to over "
+                f"{MAX_FILES:,} files of code, which is too many to track. Install large libraries "
+                "as packages, outside the study's folder."
+            )
     return sorted(found - given)
 
 

@@ -82,7 +82,10 @@ def read_manifest() -> tuple[Plan, dict[str, str]]:
     except InputError:
         raise
     except (ValueError, KeyError, TypeError, AttributeError):
-        raise InputError(f"{MANIFEST}: not a manifest.") from None
+        raise InputError(
+            f"{MANIFEST}: this list of the study's results is damaged. Run `imaganation run` to "
+            "write it again."
+        ) from None
 
 
 def kind_of(path: Path) -> str | None:

@@ -34,7 +34,8 @@ class Minority:
         if inside.all() or not inside.any():
             raise InputError(
                 f"experiments: of the {len(answers)} real images that the metadata labels for "
-                f"'{self.question}', {inside.sum()} are '{self.answer}'. Both sides are needed."
+                f"'{self.question}', {inside.sum()} are '{self.answer}'. The experiments need some "
+                "images with that answer and some with another."
             )
         return list(answers.index[inside]), list(answers.index[~inside])
 

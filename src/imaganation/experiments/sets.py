@@ -16,7 +16,8 @@ def hold_out(real: Path, share: float, pool: Path, unseen: Path) -> None:
     held = {id for id in ids if int(digest("held out", id)[:8], 16) < share * 16**8}
     if not held or held == ids:
         raise InputError(
-            f"experiments.held_out: {share:g} of {len(ids)} images leaves a side empty."
+            f"experiments.held_out: holding out {share:g} of {len(ids)} images leaves none to "
+            "train on, or none to test on. Change the share, or add images."
         )
     copy_subset(real, ids - held, pool)
     copy_subset(real, held, unseen)

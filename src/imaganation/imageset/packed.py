@@ -126,7 +126,10 @@ def _rows(path: Path, name: str, lead: str) -> Iterator[Entry]:
         [row] = batch.to_pylist()
         image = row.pop(column) or {}
         if not image.get("bytes"):
-            raise InputError(f"{path}, row {number + 1}: names its image, and does not hold it.")
+            raise InputError(
+                f"{path}, row {number + 1}: this row has no image data, only a reference to an "
+                "image. Give the folder of the image files instead."
+            )
         meta = {key: classes.get((key, value), value) for key, value in row.items()}
         origin = _after(lead, image["path"]) if image.get("path") else f"{name}#{number}"
         yield Entry(content_id(image["bytes"]), image["bytes"], meta=meta, origin=origin)

@@ -83,7 +83,11 @@ def shards_in(folder: Path) -> dict[Path, str]:
             f"{below(folder, archives[0])}. Unpack the archives, or move one kind out."
         )
     if own:
-        log.warning("%s: read the archives, and not %s beside them.", folder, ", ".join(own[:5]))
+        log.warning(
+            "%s: only the archives were read. These loose pictures beside them were ignored: %s.",
+            folder,
+            ", ".join(own[:5]),
+        )
     return shards
 
 

@@ -195,9 +195,9 @@ def _refuse_doubt(
     if places > 1 and (prompts == 1 or NEARLY_ALL * len(words) < prompts >= 2 * places):
         column = next((name for name in PLACES if PLACES[name] == taken[0]), taken[0].strip("'"))
         raise InputError(
-            f"{source}: by {taken[0]}, its {len(words):,} pictures have {prompts:,} prompts, and "
-            f"by their folders {places:,}. Choose with `--prompt-from {column}` or "
-            f"{OPTION.format(FOLDER)}."
+            f"{source}: it is unclear where the prompts are. According to {taken[0]}, the "
+            f"{len(words):,} pictures have {prompts:,} prompts, but they are in {places:,} "
+            f"folders. Choose with `--prompt-from {column}` or {OPTION.format(FOLDER)}."
         )
 
 

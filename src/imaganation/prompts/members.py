@@ -69,7 +69,9 @@ def shares_by_question(
     shares = {}
     for name, own in readings_of(table, questions, reading).items():
         if table and not own:
-            log.warning("The reference has no shares for %s, so equal shares stand in.", name)
+            log.warning(
+                "The reference has no shares for %s, so equal shares are used instead.", name
+            )
         read = table if own else None
         shares[name] = shares_by_prompt(read, name, questions[name], pictures, own or reading)
     return shares

@@ -178,8 +178,9 @@ class Asked:
             raise InputError("--wording: write it with {answer}, or as ANSWER=WORDS for each.")
         if not self.wording and (bare := [a for a in question.answers if BARE.fullmatch(fold(a))]):
             raise InputError(
-                f"'{WORDING.format(answer=bare[0])}' describes nobody. Give each answer its words, "
-                f"as in --wording '{bare[0]}=a photo of a person with {self.attribute}'."
+                f"'{WORDING.format(answer=bare[0])}' does not describe a person, so the labeller "
+                "cannot match pictures with it. Describe each answer, as in --wording "
+                f"'{bare[0]}=a photo of a person with {self.attribute}'."
             )
         return {answer: template.replace("{answer}", answer) for answer in question.answers}
 

@@ -82,8 +82,9 @@ def _update(audit: StoredAudit, config: str, arguments: Sequence[str], draft: Pa
     assert audit.folder
     if vote := next(iter(visible_files(audit.folder / VOTES)), None):
         raise InputError(
-            f"{vote}: an audit's folder can be passed on, so its votes lie elsewhere. Move the "
-            f"file out, and give it to `imaganation import-votes FILE {audit.folder}`."
+            f"{vote}: votes are not kept in an audit's folder, because that folder is meant to be "
+            "shared. Move the file out, and give it to `imaganation import-votes FILE "
+            f"{audit.folder}`."
         )
     with chdir(audit.study):
         before = CONFIG.exists() and CONFIG.read_text("utf-8")

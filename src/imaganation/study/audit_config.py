@@ -49,7 +49,10 @@ def audit_config(
         raise InputError("--name: use letters, digits, - and _, and not 'real'.")
     given = attributes[0].choices
     if given.settings.name_pattern and not metadata:
-        raise InputError("--name-pattern reads the labels in REAL's names: give it as --metadata.")
+        raise InputError(
+            "--name-pattern reads labels from the file names in REAL, so also give the REAL folder "
+            "as --metadata."
+        )
     settings = given.for_tables(metadata=metadata, labels=attributes[0].labels)
     attributes, questions = _with_labels(attributes, settings["labels"]), {}
     columns = [(not one.labels and one.choices.label_column) or one.attribute for one in attributes]

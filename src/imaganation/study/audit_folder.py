@@ -43,7 +43,10 @@ def _pointer(folder: Path) -> Pointer:
     try:
         pointer = Pointer.model_validate_json((folder / POINTER).read_bytes())
     except ValidationError:
-        raise InputError(f"{folder / POINTER}: not a note of an audit's study.") from None
+        raise InputError(
+            f"{folder / POINTER}: this file should say where the audit's study is kept, but it is "
+            "damaged."
+        ) from None
     require_format(folder / POINTER, "note of an audit's study", pointer.format, VERSION)
     # Version 1 names no state, and its report is what tells one from another.
     pointer.state = pointer.state or digest(pointer.id, written(folder, OWNER).get(REPORT))[:16]

@@ -117,11 +117,15 @@ def compare_table(
     named = {"generator": set, "prompt": by, "seed": seed, "count": count}
     used = {role: name for role, name in named.items() if name}
     if len({column, *map(column_name, used.values())}) <= len(used):
-        raise InputError(f"Each option needs a column of its own: {', '.join(used.values())}.")
+        raise InputError(
+            "Two of --attribute, --set, --by, --seed and --count name the same column. Each option "
+            f"needs a column of its own: {', '.join(used.values())}."
+        )
     cells = cells_of(rows, used).assign(label=labels)
     if not (count or cells.duplicated().any()) and (heading := rows.first_of(COUNTS)):
         raise InputError(
-            f"{rows.path}: its rows look like counts. Give --count {heading}, or rename it."
+            f"{rows.path}: its rows look like counts. Give --count {heading}, or rename that "
+            "column if it does not hold counts."
         )
     cells = without_totals(rows, one_row_each(rows, cells, repeats, choices.settings.file_column))
     rows = replace(rows, lines=[rows.lines[at] for at in cells.index])
@@ -232,7 +236,8 @@ def _refuse_stray_seeds(rows: TextTable, samples: pd.DataFrame) -> None:
         at = int(stray.idxmax())
         raise InputError(
             f"{rows.path}, line {rows.lines[at]}: the seed '{samples['seed'][at]}' has {sizes[at]} "
-            f"of the rows, and another has {largest[at]}. Correct it, or remove its rows."
+            f"of the rows, and another has {largest[at]}, so the seed may be mistyped. Correct it, "
+            "or remove its rows."
         )
 
 

@@ -68,7 +68,10 @@ def _celeba(path: Path, text: str) -> TextTable:
     _, (_, header), *body = lines
     for line, cells in body:
         if len(cells) != len(header) + 1:
-            raise InputError(f"{path}, line {line}: not one value for each attribute.")
+            raise InputError(
+                f"{path}, line {line}: this line does not have exactly one value for each "
+                "attribute."
+            )
     return make_table(path, ["file", *header], body)
 
 

@@ -143,7 +143,11 @@ class Census:
         if self._last is None or self._last[0] != state:
             self._last = state, self.read()
             for problem in self._last[1].unreadable:
-                log.warning("Its votes fill no slot: %s", problem)
+                log.warning(
+                    "A file of votes cannot be read, so its votes do not count toward the raters "
+                    "needed: %s",
+                    problem,
+                )
         return self._last[1]
 
 

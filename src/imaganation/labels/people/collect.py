@@ -103,7 +103,11 @@ def collect_votes(
         )
     if held and (loose := (~votes["image"].isin(held)).sum()):
         summary["loose"] = int(loose)
-        log.warning("%d votes are about pictures that no set holds, and count in no share.", loose)
+        log.warning(
+            "%d votes are not counted, because they are about pictures that are in none of the "
+            "study's sets.",
+            loose,
+        )
     ballots = [ballot for valid in screened.values() for ballot in valid.ballots]
     for line in accounts([*filter(holds_answers, files), *simulated], ballots):
         log.warning("%s", line)

@@ -111,8 +111,8 @@ class Resolver:
             resolved.append(ballot)
         if strangers:
             log.warning(
-                "%s: no design has an image with this pixel hash. This vote and %d like it count "
-                "only if a set holds those exact pixels.",
+                "%s: no picture chosen for rating has this pixel hash. This vote and %d like it "
+                "count only if one of the study's sets has a picture with exactly those pixels.",
                 strangers[0],
                 len(strangers) - 1,
             )

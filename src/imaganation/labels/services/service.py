@@ -57,7 +57,9 @@ def secret(variable: str) -> str:
         raise InputError(f"Set the environment variable {variable}. Keys are read nowhere else.")
     # An HTTP client would refuse such a header with a message that quotes it.
     if not (value.isascii() and value.isprintable()):
-        raise InputError(f"{variable} holds a character that no key has. Copy the key again.")
+        raise InputError(
+            f"{variable} holds a character that cannot be part of an API key. Copy the key again."
+        )
     return value
 
 

@@ -79,9 +79,15 @@ def _without_header(path: Path) -> TextTable:
     headings = {*IMAGE_COLUMNS, *ANSWER_COLUMNS, *SIGNS[0], "timestamp"}
     for line, cells in found:
         if len(cells) != len(found[0][1]) or any("\n" in cell for cell in cells):
-            raise InputError(f"{path}, line {line}: not a row of cells like the first.")
+            raise InputError(
+                f"{path}, line {line}: this row has a different number of cells from the first "
+                "row, or a line break in a cell. Correct the row."
+            )
         if line == found[0][0] and headings.intersection(map(column_name, cells)):
-            raise InputError(f"{path}, line {line}: a header. Give --column headings, not numbers.")
+            raise InputError(
+                f"{path}, line {line}: this line looks like a header. Name the columns in --column "
+                "by their headings, not by their numbers."
+            )
     names = [str(place) for place in range(1, len(found[0][1]) + 1)] if found else []
     return TextTable(
         path=path,

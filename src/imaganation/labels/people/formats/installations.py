@@ -60,8 +60,9 @@ class Export:
         alone = len({rater for rater, *_ in self.work | other.work}) == 1 and len(steps) < 3
         if alone and 2 * len(self.work & other.work) > max(len(self.work), len(other.work)):
             log.warning(
-                "%s and %s: one user number rates the same pictures in other tasks, so it is "
-                "taken for two people. If it is one, remove a file.",
+                "%s and %s: the same user number rated the same pictures under different task "
+                "numbers, so it is counted as two people. If both files come from one person, "
+                "remove one of the files.",
                 *(self.path, other.path),
             )
             return True
