@@ -52,7 +52,8 @@ def test_the_first_screen_says_which_is_nearer_where_it_got_worse_and_of_what(
         "pilot." in first
     )
     for word in "Nearer", "Amplified", "Inconclusive":
-        assert first.count(f"“{word}” means") == 1
+        assert first.count(f'"meaning">“{word}” means') == 1
+    assert "1 reduced. “Reduced” means" in first
     assert "<dt>Skew</dt>" in first and "<dt>Reference</dt>" in first
     assert "<dd>a photo of a pilot (“woman” 80.0% against 8.3%" in first
     assert "a photo of a pilot" in json.dumps(

@@ -173,7 +173,7 @@ def row_answers(
     if scale and (plain := {w for w, a in read.items() if number_of(w) and number_of(a)}):
         read = {"numbers": scale.unit} | {w: a for w, a in read.items() if w not in plain}
     others = [f"{w[:40]} as {a}" for w, a in read.items() if fold(w) != fold(a)][:MAX_ANSWERS]
-    said = f"{table.path}: the labels are from '{column}'."
+    said = f"{table.path}: the labels are read from the column '{column}'."
     return [known[word] for word in words], said + f" Read {'; '.join(others)}." * bool(others)
 
 

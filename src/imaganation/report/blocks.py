@@ -48,10 +48,10 @@ class Finding:
     details: Sequence[str] = ()
     rows: Sequence[str] = ()
     brief: Mapping[str, str] = field(default_factory=dict)
-    mentions: Sequence[str] = ()
-    """The verdicts that it names besides its own."""
+    mentions: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """The verdicts that a line of `brief` names, by that line's label."""
     meaning: str = ""
-    """What its verdicts mean. `glossary.explained` fills this in."""
+    """What its verdict means. `glossary.explained` fills this in."""
 
 
 @dataclass(frozen=True)

@@ -65,7 +65,7 @@ def comparisons(results: Results) -> Section:
                 | {"SD from raters": "{rater_sd:gap}", "margin": "{margin:gap}"}
                 | {
                     "p for equivalence": "{p_equivalence:p}",
-                    "Holm's p for equivalence": "{p_equivalence_holm:p}",
+                    "that p after Holm": "{p_equivalence_holm:p}",
                 }
                 | {"seeds needed": "{seeds_needed}"},
                 folded=True,

@@ -38,18 +38,21 @@ def meanings(words: Iterable[str], *, by_prompt: bool = False) -> list[str]:
 
 
 def explained(blocks: Iterable[Block], *, by_prompt: bool = False) -> Iterator[Block]:
-    """The blocks, with each verdict defined on the first card that shows it."""
-    seen: set[str] = set()
+    """The blocks, with each verdict defined at its first badge, and at any earlier mention."""
+    badges: set[str] = set()
+    defined: set[str] = set()
     for block in blocks:
-        if isinstance(block, Finding):
-            new = [
-                word for word in dict.fromkeys([block.verdict, *block.mentions]) if word not in seen
-            ]
-            seen.update(new)
-            said = [text for word in new for text in meanings([word], by_prompt=by_prompt)]
-            yield replace(block, meaning=" ".join(said))
-        else:
+        if not isinstance(block, Finding):
             yield block
+            continue
+        meaning = " ".join(meanings({block.verdict} - badges, by_prompt=by_prompt))
+        badges.add(block.verdict)
+        brief = dict(block.brief)
+        for label, words in block.mentions.items():
+            new = meanings({*words} - badges - defined, by_prompt=by_prompt)
+            brief[label] = " ".join([brief[label], *new])
+            defined.update(words)
+        yield replace(block, meaning=meaning, brief=brief)
 
 
 def first_terms(level: str, *, by_prompt: bool, supplied: bool) -> Terms:
@@ -61,7 +64,8 @@ def first_terms(level: str, *, by_prompt: bool, supplied: bool) -> Terms:
         "Interval": f"The {level} confidence interval, given in brackets: the range of values that "
         "are consistent with the data.",
         "Seed": "One training run of a generator, from its own random start. Results vary from "
-        "seed to seed." + " Supplied pictures are one seed, unless given as several." * supplied,
+        "seed to seed." + " Pictures that were generated elsewhere count as one seed, unless each "
+        "run's pictures were supplied separately." * supplied,
     }
     if by_prompt:
         terms["Reference"] = "The shares that each prompt's pictures are compared with."

@@ -229,8 +229,8 @@ def _statistics(results: Results) -> Iterator[str]:
             "total variation distance from equal shares. No estimate of this distance is unbiased, "
             "so the interval for its mean over prompts takes its upper end from an estimate that "
             "is biased upward, and its lower end from estimates that are biased downward. With ten "
-            "or more prompts, the prompt is the unit of analysis. A reference with no count is "
-            "taken as exact."
+            "or more prompts, the prompts are treated as a sample of similar prompts. A reference "
+            "with no count is taken as exact."
         )
     if not results["means"].empty:
         yield (

@@ -24,8 +24,8 @@ def beside_the_paper(results: Results) -> Section:
         "so compare the direction of each change and not its size.",
         Figure(
             "paper",
-            "The shares that the paper reports for its own pictures and labels. None of these "
-            "numbers comes from this study.",
+            "The shares that the paper reports for its own pictures and labels. These numbers do "
+            "not come from this study.",
             _pairs(theirs.assign(label=labels), "The paper", top),
             of_study=False,
         ),

@@ -18,6 +18,7 @@ from imaganation.report.terminal import pooled_sentences, worst
 from imaganation.report.words import CHANGE, Row, rests_on, whose_labels
 
 MOST_NAMED, MOST_PAIRS, NAMED_POINTS = 50, 3, 8
+EACH = "Each prompt"
 BADGES = {"fell": "nearer", "rose": "further", "held": "alike"}
 BADGES |= {name: name for name in ("inconclusive", "withheld")}
 PLOT = (
@@ -62,7 +63,8 @@ def _cards(results: Results, found: list[tuple[Row, list[str], list[str]]]) -> I
             brief["Labels"] = f"{rests_on(row)} {results.rated_by(row['question'])}".strip()
         brief["Next step"] = row["next_step"]
         names = {name: row[name] for name in ("generator", "question")}
-        each = list(results.where("comparison", **names, headline=True, minority=True)["verdict"])
+        own = results.where("comparison", **names, headline=True, minority=True)
+        each = {EACH: list(own["verdict"])}
         yield Finding(row["generator"], row["verdict"], " ".join(text), (), ids, brief, each)
     if len(pairs) > MOST_PAIRS:
         yield (
@@ -75,7 +77,7 @@ def _of_prompts(results: Results, generator: str, question: str) -> Iterator[tup
     names = {"generator": generator, "question": question}
     rows = results.where("comparison", **names, headline=True, minority=True)
     counts = listed(f"{n:,} {name}" for name, n in rows["verdict"].value_counts().items())
-    yield "Each prompt", f"Of {counted(len(rows), 'prompt')}: {counts}."
+    yield EACH, f"Of {counted(len(rows), 'prompt')}: {counts}."
     text = "{prompt} (“{class}” {generated_share:pct} against {real_share:pct}, {verdict})"
     if named := [fill(text, row) for row in worst(rows) if row["verdict"] != "withheld"]:
         yield "Worst prompts", f"{'; '.join(named)}."
