@@ -111,7 +111,10 @@ def test_one_command_audits_two_models_for_three_attributes(models, said):
     assert rows.loc[("a photo of a CEO", "55 and over"), "real_share"].iloc[0] == pytest.approx(
         0.392
     )
-    assert "(lighter and darker), against equal shares" in (models / "out/report.html").read_text()
+    assert (
+        "(lighter and darker), compared with equal shares"
+        in (models / "out/report.html").read_text()
+    )
 
 
 def test_where_the_machine_draws_its_line_is_no_finding(models, said):
