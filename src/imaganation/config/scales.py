@@ -16,6 +16,7 @@ MONK_COLOURS = (
 class Scale:
     text: str
     """The question as raters read it."""
+    noun: str
     unit: str
     ends: tuple[float, float]
     bands: tuple[str, ...]
@@ -45,6 +46,7 @@ class Scale:
 SCALES = {
     AGE: Scale(
         text="How old does this person look?",
+        noun="age",
         unit="years",
         ends=(0, 100),
         # The US labour statistics can be divided at the same ages.
@@ -62,6 +64,7 @@ SCALES = {
     ),
     SKIN_TONE: Scale(
         text="Which shade is closest to this person's skin?",
+        noun="skin tone",
         unit="Monk steps",
         ends=(1, 10),
         bands=("lighter", "darker"),

@@ -20,41 +20,33 @@ def mean_sentence(
     """The sentence on a generator's mean, or on two generators', and the row that it quotes."""
     if "means" not in tables:
         return
-    rows = tables["means"].query("question == @question and prompt.isna()")
-    for row in rows.to_dict("records"):
-        if {row["generator"], row["other"] if pd.notna(row["other"]) else None} == {
-            generator,
-            other,
-        }:
+    names = {generator, other} - {None}
+    for row in tables["means"].query("question == @question and prompt.isna()").to_dict("records"):
+        if {*filter(pd.notna, [row["generator"], row["other"]])} == names:
             yield _sentence(row), row["row"]
 
 
 def _sentence(row: Row) -> str:
-    by = (
-        "According to "
-        f"{source_name(row['source'])}{' (unchecked)' * (row['rests_on'] == ASSUMPTION)}, "
-    )
+    scale, unchecked = BY_UNIT[row["unit"]], " (unchecked)" * (row["rests_on"] == ASSUMPTION)
+    by = f"According to {source_name(row['source'])}{unchecked}, "
+    text = f"the mean {scale.noun} of {{generator}}'s faces is {{generated_mean:.1f}} {{unit}}"
     if pd.isna(row["change"]):
-        text = "the mean {question} of {generator}'s faces is {generated_mean:.1f} {unit}"
-        ends = " ({generated_low:.1f} to {generated_high:.1f})" * bool(
-            pd.notna(row["generated_low"])
-        )
-        return by + fill(f"{text}{ends}.", row)
+        ends = " (interval {generated_low:.1f} to {generated_high:.1f})"
+        return by + fill(text + ends * bool(pd.notna(row["generated_low"])) + ".", row)
     base = (
-        "{other_mean:.1f} for {other}"
+        "{other_mean:.1f} for {other}'s"
         if pd.notna(row["other"])
-        else "{real_mean:.1f} for the real pictures"
+        else "{real_mean:.1f} for the real ones"
     )
-    text = "the mean {question} is {generated_mean:.1f} {unit} for {generator}, against " + base
-    scale = BY_UNIT[row["unit"]]
+    gap = "The difference is {difference:+z.1f} (interval {low:+z.1f} to {high:+z.1f}), "
     outcome = {
-        "fell": f": {{generator}}'s faces look {scale.lower}, by {GAP}.",
-        "rose": f": {{generator}}'s faces look {scale.higher}, by {GAP}.",
-        "held": f": the same to within {{margin:g}}, with a difference of {GAP}.",
-        "inconclusive": f": the difference of {GAP} is inconclusive.",
-        "withheld": ". No conclusion is drawn from this difference, since {reason}.",
+        "fell": f"{gap}so {{generator}}'s faces look {scale.lower}.",
+        "rose": f"{gap}so {{generator}}'s faces look {scale.higher}.",
+        "held": f"{gap}so the means are the same to within {{margin:g}} {{unit}}.",
+        "inconclusive": f"{gap}which is inconclusive.",
+        "withheld": "No conclusion is drawn from this difference, since {reason}.",
     }
-    return by + fill(text + outcome[row["change"]], row)
+    return by + fill(f"{text}, against {base}. {outcome[row['change']]}", row)
 
 
 def means_table(means: pd.DataFrame, level: str) -> Table:

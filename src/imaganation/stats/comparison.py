@@ -17,6 +17,11 @@ from imaganation.stats.shift import EXACT, Mean, Share, Shift, Spread, share_of
 RELATIVE_MARGIN = 0.2
 RATE, TRAIN = "imaganation annotate", "train for longer, or on more images"
 NEAR_THE_LINE = Reason("the result depends on samples that the labeller is unsure of", RATE)
+DRIFT = Reason(
+    "the result could change if light, colour or sharpness had shifted the labeller's estimates "
+    "for a whole set",
+    RATE,
+)
 AS_ON_CONTROLS = Reason(
     "the result changes if the labeller makes the same errors on the samples as on the controls "
     "(pictures whose answer is known)",
@@ -118,7 +123,10 @@ class Compared:
         erring, missing = (
             tuple(filter(None, map(own.shift_of, some))) for some in (own.if_erring, own.if_missing)
         )
-        checks = [Check(erring, labeller_reason(own)), Check(missing, MISSING, INCONCLUSIVE)]
+        checks = [
+            Check(erring, labeller_reason(self.seen, own)),
+            Check(missing, MISSING, INCONCLUSIVE),
+        ]
         kept = tuple(check for check in checks if check.readings)
         effect = Effect(shift, self.margin(code), kept, refusal, own.blind)
         if self.cell.stratum or self.cell.given or len(self.tested) > 1:
@@ -158,8 +166,8 @@ class Compared:
         return among_all(self.seen, self.cell, labelling, code) if code in labelling.gives else None
 
 
-def labeller_reason(own: ClassShares) -> Reason:
-    return AS_ON_CONTROLS if own.rests_on == CONTROLS else NEAR_THE_LINE
+def labeller_reason(seen: Observations, own: ClassShares) -> Reason:
+    return AS_ON_CONTROLS if own.rests_on == CONTROLS else DRIFT if seen.scale else NEAR_THE_LINE
 
 
 def _summing_to_one(intervals: Iterable[Interval]) -> list[Interval]:

@@ -205,7 +205,9 @@ class Pool:
             down, up, error = ways[at]
             return tuple(estimate.moved(by, Spread(error**2)) for by in (-down, up))
 
-        reason = labeller_reason(min(classes, key=lambda own: not own.if_erring))
+        reason = labeller_reason(
+            self.cells[0].seen, min(classes, key=lambda own: not own.if_erring)
+        )
         kinds = [(1, reason, WITHHELD), (2, BLUR, WITHHELD), (3, MISSING, INCONCLUSIVE)]
         others = tuple(Check(readings(at), *why) for at, *why in kinds if ways[at, :2].any())  # type: ignore[arg-type]
         blind = not self.panel and any(own.blind for own in classes)

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from imaganation.stats import checks
-from imaganation.stats.comparison import MISSING, RATE, Compared
-from imaganation.stats.effects import INCONCLUSIVE, Check, Effect, Reason
+from imaganation.stats.comparison import DRIFT, MISSING, Compared
+from imaganation.stats.effects import INCONCLUSIVE, Check, Effect
 from imaganation.stats.estimates import ASSUMPTION
 from imaganation.stats.means import Average, Floats
 from imaganation.stats.observations import (
@@ -22,11 +22,6 @@ from imaganation.stats.observations import (
 )
 from imaganation.stats.shift import Spread
 
-DRIFT = Reason(
-    "a change of light, colour or sharpness could by itself move the labeller's estimates by this "
-    "much",
-    RATE,
-)
 # For each seed, the rows of each of its prompts.
 Sets = Sequence[Sequence[Rows]]
 

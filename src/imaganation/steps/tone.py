@@ -34,7 +34,8 @@ def palette(study: Planner) -> dict[str, list[Path]]:
 )
 def measure_tone(study: Planner, of: PlannedArm) -> Given:
     name = study.plan.maker(of["images"]).place.removeprefix("images/")
-    return Given(at={"set": name}, supplied=palette(study), images=of["images"])
+    pace = 0.6 if study.config.prompts else None
+    return Given(at={"set": name}, supplied=palette(study), images=of["images"], pace=pace)
 
 
 @measure_tone.job

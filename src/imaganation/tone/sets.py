@@ -2,12 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, fields
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from imaganation.config.faces import FaceSettings
 from imaganation.config.questions import Question
 from imaganation.config.tone import ToneSettings
 from imaganation.faces import Face, face_in_crop, find_face
@@ -18,6 +20,8 @@ from imaganation.tone.palette import Palette, read_palette
 from imaganation.votes import CANT_TELL, TONE, make_votes, write_votes
 
 KIND, VERSION = "tone table", 1
+# The quicker detectors miss darker faces more often.
+THOROUGH = FaceSettings(fallback="cnn")
 TYPES = {field.name: float if field.type is float else "str" for field in fields(Tone)}
 
 
@@ -29,7 +33,8 @@ def measure_set(images: Path, out: Path, settings: ToneSettings) -> None:
     """
     palette, index = read_palette(settings.palette), read_index(images)
     whole = "faces" in index or bool(read_info(images).get("whole"))
-    faces = ((find_face if whole else face_in_crop)(entry.image()) for entry in read_images(images))
+    find = partial(find_face, settings=THOROUGH) if whole else face_in_crop
+    faces = (find(entry.image()) for entry in read_images(images))
     places = [(face.box, face.detector) if face else None for face in faces]
     boxes = [box for box, _ in filter(None, places)]
     usual: Any = (tuple(np.median(boxes, axis=0)), "hog") if boxes and not whole else None
