@@ -133,7 +133,7 @@ def test_each_picture_has_its_number_and_the_means_are_compared(models, said):
     [pair] = means.dropna(subset="other").to_dict("records")
     assert (pair["generator"], pair["change"]) == ("young", "fell")
     assert pair["difference"] == pytest.approx(17.5 * (0.25 - 1.4), abs=0.2)
-    assert "young's faces look younger, by −20.1" in said
+    assert "The difference is −20.1" in said and "young's faces look younger" in said
 
 
 def test_the_attributes_are_crossed(models, said):

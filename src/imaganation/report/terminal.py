@@ -112,7 +112,7 @@ def _lines(
             continue
         outcome = row["verdict"] if row["minority"] else row["change"]
         line = f"{name}: {outcome}" + why(row, outcome)
-        if row["change"] != "withheld" and pd.notna(row["difference"]):
+        if "withheld" not in (outcome, row["change"]) and pd.notna(row["difference"]):
             shares = (
                 "went from {real_share:pct} of the real pictures to {generated_share:pct} of the "
                 "generated pictures"
