@@ -33,7 +33,8 @@ truth: install
 gpu-check: install
 	$(BIN)/python -c "from imaganation.gans.machine import choose_device; \
 		exit(choose_device().type != 'cuda' and 'There is no GPU here.')"
-	$(BIN)/pytest -q tests/gans/test_gpu.py tests/machine/test_converted.py
+	$(BIN)/pytest -q tests/gans/test_gpu.py tests/machine/test_converted.py \
+		tests/translation/test_cyclegan.py
 	$(BIN)/python benchmarks/labelling.py device
 	for model in dcgan wgan progan adagan cyclegan; do \
 		$(BIN)/python benchmarks/training.py --model $$model --seconds 40 --json || exit; done

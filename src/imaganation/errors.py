@@ -2,11 +2,21 @@
 
 import difflib
 import errno
+import re
 from collections.abc import Iterable
 
 DISK_FULL = (
     "the disk is full. Finished work is kept: free some space "
     "(in a study, `imaganation clean` lists unused results) and run again."
+)
+GPU_FULL = (
+    "the GPU is full, or another program has sole use of it. Finished work is kept. `nvidia-smi` "
+    "shows what is using it. If that is this study's other jobs, run fewer at once, for example "
+    "with `--resources gpu=1`. If the job was alone, it needs a smaller `batch` or a larger GPU."
+)
+# torch has no one class for these, since its allocator, CUDA, cuBLAS and cuDNN each report them.
+_NO_ROOM_ON_GPU = re.compile(
+    r"CUDA.*(out of memory|busy or unavailable)|CU(BLAS|DNN)_STATUS_\w*ALLOC\w*_FAILED"
 )
 
 
@@ -18,10 +28,14 @@ class InputError(ImaganationError, ValueError):
     """Something the user supplied cannot be used. The message names the file or key, and why."""
 
 
+def gpu_is_full(error: Exception) -> bool:
+    return isinstance(error, RuntimeError) and bool(_NO_ROOM_ON_GPU.search(str(error)))
+
+
 def explain(error: Exception) -> str:
     if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
         return DISK_FULL
-    return str(error)
+    return GPU_FULL if gpu_is_full(error) else str(error)
 
 
 def nearest(word: str, choices: Iterable[str]) -> str | None:

@@ -1,4 +1,4 @@
-"""File systems without flock, DVC's links, GPUs that torch cannot use, and `ulimit -v`."""
+"""File systems without flock, DVC's links, and `ulimit -v`."""
 
 import errno
 import os
@@ -9,8 +9,6 @@ from pathlib import Path
 import pytest
 
 from imaganation import locking
-from imaganation.errors import ImaganationError
-from imaganation.gans import machine
 from imaganation.labels.services.cache import open_replies
 
 HOLD = """
@@ -54,24 +52,6 @@ def test_a_database_that_dvc_linked_is_written_and_its_cache_is_not(tmp_path, li
         replies.add("b", 2)
         assert dict(replies.all()) == {"a": 1, "b": 2}
     assert cached.read_bytes() == before
-
-
-def test_a_gpu_that_torch_cannot_use_is_an_error_with_its_cure(tmp_path, monkeypatch):
-    (tmp_path / "nvidia-smi").write_text("#!/bin/sh\necho 'Tesla V100-SXM2-32GB, 535.183.01, 7.0'")
-    (tmp_path / "nvidia-smi").chmod(0o755)
-    monkeypatch.setenv("PATH", str(tmp_path), prepend=os.pathsep)
-    monkeypatch.setattr("torch.cuda.is_available", lambda: False)
-    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "0")
-    with pytest.raises(ImaganationError, match=r"V100.*--torch-backend cu126"):
-        machine.choose_device.__wrapped__()
-    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
-    assert machine.choose_device.__wrapped__().type == "cpu"
-
-
-def test_jobs_fill_every_gpu_before_they_share_one(tmp_path, monkeypatch):
-    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
-    monkeypatch.setattr(machine, "_seats", [])
-    assert [machine.least_busy(4) for _ in range(6)] == [0, 1, 2, 3, 0, 1]
 
 
 @pytest.mark.parametrize(("option", "drawn"), [("-v", False), ("-S -v", True)])

@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from imaganation.engine.plan import Step
-from imaganation.errors import ImaganationError, explain
+from imaganation.errors import ImaganationError, explain, gpu_is_full
 from imaganation.files import write_text
 
 # A second try would end in the same way, or might not.
@@ -24,9 +24,11 @@ def noting_failure(run: Path, step: Step) -> Iterator[None]:
         earlier.unlink(missing_ok=True)
     try:
         yield
-    except (ImaganationError, OSError) as error:
-        sys.exit(note(CRASHED if isinstance(error, OSError) else REFUSED, explain(error)))
+    except ImaganationError as error:
+        sys.exit(note(REFUSED, explain(error)))
     except Exception as error:
+        if isinstance(error, OSError) or gpu_is_full(error):
+            sys.exit(note(CRASHED, explain(error)))
         note(CRASHED, f"{error!r}. Its log is under logs/{step.place}.")
         raise
 

@@ -2,6 +2,8 @@
 
 import os
 import shutil
+import sys
+import time
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -28,7 +30,7 @@ from imaganation.engine.record import (
 )
 from imaganation.engine.reuse import Finished, earlier_rows, same_work
 from imaganation.engine.status import lost_outputs
-from imaganation.errors import ImaganationError
+from imaganation.errors import ImaganationError, gpu_is_full
 from imaganation.exclusions import Exclusions
 from imaganation.files import link_files, owner_only, write_json
 from imaganation.parts import EarlierRows, Row, Shard
@@ -37,6 +39,8 @@ if TYPE_CHECKING:
     from imaganation.imageset import Arm
 
 T = TypeVar("T")
+# The seconds that a job waits before each new try, when it finds its GPU full.
+FULL_GPU_PAUSES = 15, 30, 60
 
 
 @dataclass(frozen=True)
@@ -127,7 +131,7 @@ def run_job(step: Step, out: Path | None = None, *, run: Path | None = None) -> 
             link_files(other[0], folder, [RECORD])
             note_reuse(folder, other[1])
         else:
-            DECLARED[step.rule].run(Job(step, folder, afresh=afresh))
+            _work(Job(step, folder, afresh=afresh))
         _require_unchanged(step)
         write_record(step, folder, started)
         if run and not out and "SLURM_JOB_ID" in os.environ:
@@ -138,8 +142,25 @@ def run_shard(step: Step, shard: Shard) -> None:
     """Do a part of the step's work, which its own job then finds done."""
     with owner_only(), hold_job(f"{step.key}-{shard[0]}", f"a shard of {step.place}"):
         if not _same_work(step):
-            DECLARED[step.rule].run(Job(step, Path(step.folder), shard))
+            _work(Job(step, Path(step.folder), shard))
             write_json(Path(step.folder, f"{SHARD_DEVICE}-{shard[0]}.json"), device())
+
+
+def _work(job: Job) -> None:
+    """Every step that uses a GPU can resume, so one that finds its GPU full is just run again."""
+    for seconds in FULL_GPU_PAUSES:
+        try:
+            return DECLARED[job.step.rule].run(job)
+        except RuntimeError as error:
+            if not gpu_is_full(error):
+                raise
+        from imaganation.gans.machine import leave_gpu
+
+        # Only here has the error been dropped, and with it the tensors that its traceback held.
+        leave_gpu()
+        print(f"The GPU is full. Trying again in {seconds} seconds.", file=sys.stderr, flush=True)
+        time.sleep(seconds)
+    DECLARED[job.step.rule].run(job)
 
 
 def _is_whole(step: Step) -> bool:

@@ -1,41 +1,44 @@
 """Choosing the device, and setting the process up for it."""
 
 import ctypes
+import gc
 import os
 import platform
-import shutil
-import subprocess
 import sys
-import tempfile
 from functools import cache
-from pathlib import Path
 
 import torch
 
-from imaganation.errors import ImaganationError
+from imaganation.errors import ImaganationError, gpu_is_full
+from imaganation.gans import seats
 
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
 # CUDA 13 needs this driver, and a GPU of this compute capability.
 NEW_DRIVER, NEW_GPU = 580, 7.5
-_seats: list[object] = []
 
 
 @cache
 def choose_device() -> torch.device:
-    """The least busy GPU, or the CPU if there is none. One that torch cannot use is an error."""
+    """The emptiest GPU, or the CPU if there is none.
+
+    A GPU that torch cannot use is an `ImaganationError`. One that is only full raises torch's own
+    error, as it would later in the job.
+    """
     visible, in_job = os.environ.get("CUDA_VISIBLE_DEVICES"), "SLURM_JOB_ID" in os.environ
     # A job that asked for no GPU must not take one that its node happens to have.
     if visible in ("", "-1", "NoDevFiles") or (in_job and visible is None):
         return _chosen(torch.device("cpu"))
     fault = "torch finds no GPU"
     if torch.cuda.is_available():
-        torch.cuda.set_device(least_busy(torch.cuda.device_count()))
         try:
+            torch.cuda.set_device(seats.take_emptiest(_visible_gpus()))
             torch.ones(1, device="cuda").add(1).item()
             return _chosen(torch.device("cuda", torch.cuda.current_device()))
         except RuntimeError as error:
+            if gpu_is_full(error):
+                raise
             fault = str(error).partition("\n")[0]
-    if gpus := _installed_gpus():
+    if gpus := seats.ask_driver("name", "driver_version", "compute_cap"):
         raise ImaganationError(_cure(fault, *gpus[0]))
     return _chosen(torch.device("cpu"), ", since this node has no GPU driver" * in_job)
 
@@ -46,14 +49,18 @@ def _chosen(device: torch.device, why: str = "") -> torch.device:
     return device
 
 
-def _installed_gpus() -> list[list[str]]:
-    """Each one's name, driver and compute capability."""
-    if not shutil.which("nvidia-smi"):
-        return []
-    query = ["--query-gpu=name,driver_version,compute_cap", "--format=csv,noheader"]
-    done = subprocess.run(["nvidia-smi", *query], capture_output=True, text=True)
-    lines = [] if done.returncode else done.stdout.splitlines()
-    return [[*line.split(", "), "0", "0"][:3] for line in lines if line.strip()]
+def _visible_gpus() -> list[str]:
+    """Their ids as `nvidia-smi` gives them, in torch's order. Asking takes no memory on any."""
+    count = torch.cuda.device_count()
+    return [f"GPU-{torch.cuda.get_device_properties(index).uuid}" for index in range(count)]
+
+
+def leave_gpu() -> None:
+    """Give back this process's seat and memory. Its next call of `choose_device` chooses anew."""
+    choose_device.cache_clear()
+    seats.leave()
+    gc.collect()
+    torch.cuda.empty_cache()
 
 
 def _cure(fault: str, name: str, driver: str, capability: str) -> str:
@@ -66,22 +73,6 @@ def _cure(fault: str, name: str, driver: str, capability: str) -> str:
         f"--torch-backend {build} torch=={torch.__version__.partition('+')[0]}`. To use the CPU "
         "instead, set CUDA_VISIBLE_DEVICES to nothing, or `gpu: 0` in the SLURM profile."
     )
-
-
-def least_busy(gpus: int) -> int:
-    """Take the first free seat, for the life of this process. Each GPU fills before any doubles."""
-    if gpus == 1:
-        return 0
-    from filelock import FileLock, Timeout
-
-    seat = 0
-    while True:
-        path = Path(tempfile.gettempdir(), f"imaganation-{os.getuid()}-{gpus}-gpus-{seat}.lock")
-        try:
-            _seats.append(FileLock(path, timeout=0).acquire())
-            return seat % gpus
-        except Timeout:
-            seat += 1
 
 
 def exact_device() -> torch.device:

@@ -12,10 +12,11 @@ from imaganation.engine.job import Job
 from imaganation.engine.layout import STATE
 from imaganation.engine.plan import Plan
 from imaganation.engine.status import to_make
-from imaganation.errors import ImaganationError
+from imaganation.errors import ImaganationError, gpu_is_full
 from imaganation.locking import LEASE_SECONDS, has_flock
 
 OK, NOTE, FAILED = "ok", "note", "FAILED"
+NO_GPU = "None, so jobs use the CPU."
 # Bytes for each image of a step whose place begins so. Crops are counted at 64 pixels.
 BYTES = {"crawls/": 60_000, "images/": 10_000, "labels/features/": 3_500}
 WEIGHTS_AT_WIDTH_64 = {"progan": 370e6, "adagan": 200e6}
@@ -112,8 +113,12 @@ def check_machine() -> Iterator[Check]:
         gpu = choose_device().type == "cuda"
     except ImaganationError as error:
         yield Check(FAILED, "GPU", str(error))
+    except RuntimeError as error:
+        if not gpu_is_full(error):
+            raise
+        yield Check(NOTE, "GPU", "It is full at present. `nvidia-smi` shows what is using it.")
     else:
-        found = f"{torch.cuda.get_device_name()} works." if gpu else "None, so jobs use the CPU."
+        found = f"{torch.cuda.get_device_name()} works." if gpu else NO_GPU
         yield Check(OK if gpu else NOTE, "GPU", found)
     if 0 < resource.getrlimit(resource.RLIMIT_AS)[1] < DRAWING_BYTES:
         yield Check(
