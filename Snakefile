@@ -5,7 +5,8 @@ from pathlib import Path
 from snakemake.settings.types import DeploymentMethod
 from snakemake.utils import min_version
 
-from imaganation.study.workflow import Study, keep_to_allocation, send_as_training
+from imaganation.study.gpus import gpu_if_local, send_as_training
+from imaganation.study.workflow import Study, keep_to_allocation
 
 min_version("9.27")
 

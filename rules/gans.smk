@@ -71,6 +71,7 @@ rule sample:
     conda:
         "../envs/networks.yaml"
     resources:
+        gpu=gpu_if_local(workflow),
         mem_mb=4000,
         runtime=study.runtime,
     shell:

@@ -50,6 +50,7 @@ rule features:
     conda:
         "../envs/networks.yaml"
     resources:
+        gpu=gpu_if_local(workflow),
         mem_mb=4000,
         runtime=study.runtime,
     shell:

@@ -14,7 +14,7 @@ import yaml
 from imaganation.config.load import overlay
 from imaganation.engine.plan import Step
 from tests.conftest import ROOT
-from tests.slurm_cluster import cluster, missing_programs
+from tests.slurm_cluster import GPU, cluster, missing_programs
 from tests.studies import Study, require_programs, wait_until
 
 PROFILE = ["snakemake", "--profile", "slurm"]
@@ -27,8 +27,19 @@ def slurm():
         yield variables
 
 
+@pytest.fixture
+def slurm_with_accounting():
+    require_programs(*missing_programs(accounting=True))
+    with cluster(accounting=True) as variables:
+        yield variables
+
+
 def ask(slurm, *command):
     return subprocess.check_output(command, env=os.environ | slurm, text=True).strip()
+
+
+def preempt_every_job(slurm):
+    ask(slurm, "sbatch", "--partition=urgent", "--exclusive", "--output=/dev/null", "--wrap=true")
 
 
 def records(study):
@@ -38,7 +49,7 @@ def records(study):
 def test_a_study_runs_through_the_profile_and_gives_the_local_results(slurm, finished, tmp_path):
     study = Study(tmp_path / "study").init()
     profile = yaml.safe_load((study / "slurm/config.yaml").read_text())
-    profile["set-resources"] = {"train": {"slurm_partition": "gpu", "gpu_model": "pretend"}}
+    profile["set-resources"] = {"train": {"slurm_partition": "gpu", "gpu_model": GPU}}
     profile["resources"]["runtime"] = 240
     (study / "slurm/config.yaml").write_text(yaml.safe_dump(profile))
 
@@ -61,8 +72,10 @@ def test_a_study_runs_through_the_profile_and_gives_the_local_results(slurm, fin
     sent, ended = (re.findall(rf"{name}Time=(\S+)", " ".join(shown)) for name in ("Submit", "End"))
     assert max(sent) < min(ended), "the seeds train side by side"
     for job in shown:
-        for asked in "Partition=gpu", "gpu:pretend:1", "TimeLimit=04:00:00", "MinMemoryNode=16000M":
+        for asked in "Partition=gpu", f"gpu:{GPU}:1", "TimeLimit=04:00:00", "MinMemoryNode=16000M":
             assert asked in job
+    for id in jobs.keys() - training:
+        assert "gres:gpu" not in ask(slurm, "scontrol", "show", "job", id)
 
 
 @pytest.mark.slow
@@ -104,14 +117,7 @@ def test_training_survives_kill_scancel_preemption_and_a_time_limit(slurm, study
         assert ended(id) == "CANCELLED"
 
         id, _ = trainer()
-        ask(
-            slurm,
-            "sbatch",
-            "--partition=urgent",
-            "--exclusive",
-            "--output=/dev/null",
-            "--wrap=true",
-        )
+        preempt_every_job(slurm)
         assert ended(id) == "PREEMPTED"
 
         id, process = trainer()
@@ -128,7 +134,7 @@ def test_training_survives_kill_scancel_preemption_and_a_time_limit(slurm, study
     [whole] = [record for record in records(unbroken) if record["step"] == last["step"]]
     assert last["outputs"] == whole["outputs"]
     [log] = (study / "logs/gans").rglob(f"{Step(**last['step']).key}.log")
-    assert re.search("resum", log.read_text(), re.IGNORECASE)
+    assert "Resuming from the checkpoint" in log.read_text()
 
 
 def set_profile(study, **sections):
@@ -136,10 +142,73 @@ def set_profile(study, **sections):
     file.write_text(yaml.safe_dump(overlay(yaml.safe_load(file.read_text()), sections)))
 
 
+def test_under_sacct_an_ended_job_is_sent_again_and_a_requeued_one_is_not(
+    slurm_with_accounting, study, tmp_path
+):
+    slurm, go = slurm_with_accounting, tmp_path / "go"
+    command = 'until test -e "$GO"; do sleep 0.2; done; cp {images}/*.png {out} # {seed}'
+    waits = {"command": command, "env": {"GO": str(go)}}
+    # The first needs no GPU, and so stays in the partition whose preempted jobs are cancelled.
+    plain = waits | {"seeds": [1, 2], "resources": {"gpu": 0}}
+    study.change(gans={"plain": plain, "large": waits | {"seeds": [1], "resources": {"gpu": 2}}})
+    train = {"slurm_partition": "requeue", "gres": f"gpu:{GPU}:1"}
+    set_profile(study, **{"slurm-status-command": "sacct", "set-resources": {"train": train}})
+
+    def jobs(partition, states="all"):
+        options = [f"--partition={partition}", f"--states={states}", "--format=%i"]
+        return ask(slurm, "squeue", "--noheader", *options).split()
+
+    def recorded(id):
+        """As the executor asks. Its span of time leaves out a requeued job's next start."""
+        span = ["--starttime=now-2days", "--endtime=now"]
+        rows = ask(slurm, "sacct", "-X", "--parsable2", "--format=JobIdRaw,State", *span)
+        return dict(row.split("|") for row in rows.splitlines()).get(id, "")
+
+    with (tmp_path / "log").open("w") as log:
+        run = study.start(*PROFILE, "all_gans", env=slurm, stdout=log)
+    try:
+        wait_until(lambda: run.poll() is not None or len(jobs("main,requeue", "RUNNING")) == 3)
+        assert run.poll() is None, (tmp_path / "log").read_text()
+        # The run is held still, so that its next look at the jobs finds all three faults.
+        run.send_signal(signal.SIGSTOP)
+        (cancelled, preempted), [requeued] = jobs("main"), jobs("requeue")
+        ask(slurm, "scancel", cancelled)
+        wait_until(lambda: recorded(cancelled).startswith("CANCELLED by"))
+        preempt_every_job(slurm)
+        wait_until(lambda: recorded(preempted) == recorded(requeued) == "PREEMPTED")
+        wait_until(lambda: not jobs("main,requeue", "COMPLETING"))
+        go.touch()
+        run.send_signal(signal.SIGCONT)
+
+        wait_until(lambda: len(jobs("main")) == 4)
+        assert recorded(requeued) == "PREEMPTED"
+        # SLURM would keep a requeued job waiting for two minutes.
+        ask(slurm, "scontrol", "update", f"JobId={requeued}", "StartTime=now")
+        assert run.wait(600) == 0, (tmp_path / "log").read_text()
+    finally:
+        run.kill()
+        run.wait()
+
+    assert jobs("requeue") == [requeued] and len(jobs("main")) == 4
+    made_by = {record["slurm_job_id"] for record in records(study)} - {None}
+    assert made_by == {requeued, *jobs("main")} - {cancelled, preempted}
+    assert f"gpu:{GPU}:2" in ask(slurm, "scontrol", "show", "job", requeued)
+
+
 def test_doctor_sends_a_tiny_job_and_gives_each_fault_its_cure(slurm, study):
+    set_profile(study, **{"set-resources": {"train": {"gres": f"gpu:{GPU}:1"}}})
     assert "ok     tiny job" in study.run("imaganation", "doctor", env=slurm)
+
+    mine = {"command": "true {images} {seed} {out}", "resources": {"gpu": 4}}
+    study.change(gans={"mine": mine})
+    set_profile(study, **{"set-resources": {"train": {"slurm_extra": "'--gpus=1'"}}})
+    said = study.run("imaganation", "doctor", env=slurm, status=1)
+    assert "FAILED training: The executor refuses" in said
+    assert re.search(f"FAILED gans.mine: SLURM refuses .*--gres=gpu:{GPU}:4", said)
+
     ask(slurm, "scontrol", "update", "PartitionName=main", "MaxTime=120")
-    set_profile(study, **{"set-resources": {"train": {"slurm_partition": "a100"}}})
+    train = {"slurm_partition": "a100", "slurm_extra": ""}
+    set_profile(study, **{"set-resources": {"train": train}})
     said = study.run("imaganation", "doctor", env=slurm, status=1)
     assert "Set `runtime: 120` under `resources`" in said and "no partition 'a100'" in said
 
@@ -180,7 +249,7 @@ RECIPES = re.findall(r"(?s)```yaml\n(.*?)```", (ROOT / "docs/cluster.md").read_t
 @pytest.mark.slow
 @pytest.mark.parametrize("recipe", RECIPES, ids=lambda recipe: recipe.partition("\n")[0])
 def test_every_recipe_of_the_docs_sends_what_it_says(slurm, study, recipe):
-    set_profile(study, **yaml.safe_load(recipe.replace("a100", "pretend")))
+    set_profile(study, **yaml.safe_load(re.sub("v100-32|a100-80gb", GPU, recipe)))
     study.change(gans={"dcgan": {"seeds": [3, 4]}})
     study.run(*PROFILE, "all_gans", env=slurm)
     trained = [record for record in records(study) if record["slurm_job_id"]]

@@ -28,7 +28,8 @@ def command(study: Path, profile: Path, configfiles: tuple[Path, ...]) -> None:
     enter(study)
     plan = make_plan(config := load_config(overrides=configfiles))
     trains = any(has(step, Trait.MODEL) for step in plan.steps.values())
-    where = check_cluster(profile / "config.yaml", trains)
+    own = {name: gan.resources for name, gan in config.gans.items() if gan.command}
+    where = check_cluster(profile / "config.yaml", trains, own)
     failed = 0
     for check in chain(check_study(config, plan), where):
         click.echo(f"{check.state:<7}{check.topic}: {check.text}")

@@ -1,6 +1,7 @@
 """Check the SLURM profile against the cluster, and send one tiny job where training would go."""
 
 import json
+import logging
 import re
 import shlex
 import shutil
@@ -10,13 +11,16 @@ import tempfile
 import time
 from collections.abc import Iterator
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
+from imaganation.config.gans import CommandResources
 from imaganation.config.load import read_yaml
 from imaganation.engine.layout import STATE
 from imaganation.errors import InputError
 from imaganation.files import write_json
-from imaganation.study.doctor import FAILED, NOTE, OK, Check, check_machine
+from imaganation.study.doctor import FAILED, NO_GPU, NOTE, OK, Check, check_machine
+from imaganation.study.gpus import gpu_options, like_training
 from imaganation.study.requests import LIMIT
 
 WAIT_SECONDS, LEAST_JOB_AGE = 40, 200
@@ -24,9 +28,9 @@ FLAGS = {
     "slurm_partition": "--partition",
     "slurm_account": "--account",
     "qos": "--qos",
-    "gres": "--gres",
     "constraint": "--constraint",
     "mem_mb": "--mem",
+    "threads": "--cpus-per-task",
 }
 
 
@@ -38,8 +42,11 @@ def _slurm(*command: str) -> tuple[bool, str]:
     return not done.returncode, (done.stderr if done.returncode else done.stdout).strip()
 
 
-def check_cluster(profile: Path, trains: bool) -> Iterator[Check]:
-    """Where no SLURM answers, this machine is checked in its place."""
+def check_cluster(profile: Path, trains: bool, own: dict[str, CommandResources]) -> Iterator[Check]:
+    """Where no SLURM answers, this machine is checked in its place.
+
+    `own` has what each of the user's own generators needs, by its name.
+    """
     up, config = _slurm("scontrol", "show", "config") if shutil.which("scontrol") else (False, "")
     if not up:
         yield from check_machine()
@@ -47,13 +54,21 @@ def check_cluster(profile: Path, trains: bool) -> Iterator[Check]:
         yield Check(NOTE, "cluster", f"No SLURM answers here{why}, so use `imaganation run`.")
         return
     settings = read_yaml(profile)
-    usual = _mapping(profile, settings.get("default-resources"))
-    overrides = _mapping(profile, settings.get("set-resources"))
-    dotted = {k.removeprefix("train:"): v for k, v in overrides.items() if k.startswith("train:")}
-    training = usual | {"gpu": 1, "mem_mb": 16000} | (overrides.get("train") or dotted)
+    usual = _resources(profile, settings.get("default-resources"))
+    train, train_own = (_stated(profile, settings, rule) for rule in ("train", "train_own"))
+    training = usual | {"mem_mb": 16000} | like_training(train, train)
     limit = int(_mapping(profile, settings.get("resources")).get("runtime", LIMIT))
     kinds = {"short jobs": usual} | ({"training": training} if trains else {})
-    checks = [c for name, asked in kinds.items() for c in _request(profile, name, asked, limit)]
+    for name, needs in own.items():
+        sized = usual | needs.model_dump(include={"mem_mb", "threads"})
+        kinds[f"gans.{name}"] = sized | like_training(train, train_own, needs.gpu)
+    accounting = "accounting_storage/none" not in config
+    checks = [
+        check
+        for name, asked in kinds.items()
+        for check in _refusals(profile, name, asked, accounting)
+        or _request(profile, name, asked, limit)
+    ]
     yield from checks
     if settings.get("slurm-status-command") == "squeue":
         age = re.search(r"MinJobAge\s*= (\d+)", config)
@@ -62,9 +77,6 @@ def check_cluster(profile: Path, trains: bool) -> Iterator[Check]:
             yield Check(
                 FAILED, "job states", f"squeue forgets a job after {age[1]} seconds. {cure}"
             )
-    if "slurm_account" in usual and "accounting_storage/none" in config:
-        cure = f"Leave `slurm_account` out of {profile}."
-        yield Check(FAILED, "account", f"The executor needs a database to check it against. {cure}")
     if all(check.state != FAILED for check in checks):
         yield from _tiny_job(training if trains else usual)
 
@@ -78,12 +90,41 @@ def _mapping(profile: Path, value: Any) -> dict[str, Any]:
     return value or {}
 
 
+def _resources(profile: Path, value: Any) -> dict[str, Any]:
+    texts = {name: str(one).strip("'\"") for name, one in _mapping(profile, value).items()}
+    return {name: int(text) if text.isdecimal() else text for name, text in texts.items()}
+
+
+def _stated(profile: Path, settings: dict[str, Any], rule: str) -> dict[str, Any]:
+    """What `set-resources` gives this rule. In a list, each item is `rule:name=value`."""
+    overrides, start = _mapping(profile, settings.get("set-resources")), f"{rule}:"
+    listed = {key.removeprefix(start): v for key, v in overrides.items() if key.startswith(start)}
+    return _resources(profile, overrides.get(rule) or listed)
+
+
 def _options(asked: dict[str, Any]) -> list[str]:
-    values = {name: str(value).strip("'\"") for name, value in asked.items()}
-    options = [f"{flag}={values[name]}" for name, flag in FLAGS.items() if name in values]
-    if values.get("gpu", "0") != "0":
-        options.append("--gpus=" + ":".join(filter(None, [values.get("gpu_model"), values["gpu"]])))
-    return options + shlex.split(values.get("slurm_extra", ""))
+    options = [f"{flag}={asked[name]}" for name, flag in FLAGS.items() if name in asked]
+    return options + gpu_options(asked) + shlex.split(asked.get("slurm_extra", ""))
+
+
+def _refusals(profile: Path, name: str, asked: dict[str, Any], accounting: bool) -> list[Check]:
+    """The executor makes these checks before it asks SLURM, and is stricter than SLURM is."""
+    from snakemake_executor_plugin_slurm.accounts import validate_account
+    from snakemake_executor_plugin_slurm.validation import validate_slurm_extra
+    from snakemake_interface_common.exceptions import WorkflowError
+
+    accounts = str(asked.get("slurm_account", "")).replace(",", " ").split()
+    if accounts and not accounting:
+        why = "The executor checks an account against a database, and this cluster has none."
+        return [Check(FAILED, name, f"{why} Leave `slurm_account` out of {profile}.")]
+    try:
+        validate_slurm_extra(SimpleNamespace(resources=SimpleNamespace(**asked)))
+        for account in accounts:
+            validate_account(account, logging.getLogger(__name__))
+    except WorkflowError as error:
+        why = " ".join(str(error).split())
+        return [Check(FAILED, name, f"The executor refuses what {profile} asks for. {why}")]
+    return []
 
 
 def _request(profile: Path, name: str, asked: dict[str, Any], limit: int) -> Iterator[Check]:
@@ -106,8 +147,8 @@ def _request(profile: Path, name: str, asked: dict[str, Any], limit: int) -> Ite
         return
     cure = f"In {profile}, check the account, the QOS and the memory"
     cure += (
-        ", and name a partition with GPUs for `train`, or give it `gpu: 0`."
-        if "gpu" in asked
+        ", and name a partition with such GPUs for `train`, or give it `gpu: 0`."
+        if gpu_options(asked)
         else "."
     )
     yield Check(FAILED, name, f"SLURM refuses {' '.join(options)}: {' '.join(why.split())}. {cure}")
@@ -140,7 +181,7 @@ def _tiny_job(asked: dict[str, Any]) -> Iterator[Check]:
         if answer.exists():
             yield Check(OK, "tiny job", "A node sees this folder, and runs this Python.")
             for state, topic, text in json.loads(answer.read_bytes()):
-                lacking = topic == "GPU" and state == NOTE and "gpu" in " ".join(_options(asked))
+                lacking = text == NO_GPU and bool(gpu_options(asked))
                 more = " SLURM gave it one, but the node has no driver for it." * lacking
                 yield Check(state, f"node: {topic}", text + more)
         elif state:

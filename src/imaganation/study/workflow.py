@@ -9,7 +9,6 @@ import shutil
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
-from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -50,15 +49,6 @@ from imaganation.study.requests import LIMIT, Request, requests_of
 
 # With less, Snakemake cannot keep its own books, and fails with no useful message.
 MIN_FREE_BYTES = 2**20
-GPU_RESOURCES = [
-    "gpu",
-    "gpu_model",
-    "gres",
-    "slurm_partition",
-    "slurm_account",
-    "qos",
-    "constraint",
-]
 
 
 @contextmanager
@@ -281,14 +271,6 @@ class Study:
     def outdated(self) -> list[str]:
         """A file newer than the stable names, unless they all hold this plan's results."""
         return [] if not self._invalid and is_published(self.plan) else [str(self._file)]
-
-
-def send_as_training(workflow: Any, *rules: str) -> None:
-    """These rules go to the GPUs that the profile names for `train`, unless it names others."""
-    stated = workflow.resource_settings.overwrite_resources
-    for rule, name in product(rules, GPU_RESOURCES):
-        if name in stated.get("train", {}) and name not in stated.get(rule, {}):
-            workflow.get_rule(rule).resources[name] = workflow.get_rule("train").resources[name]
 
 
 def keep_to_allocation(workflow: Any) -> None:
