@@ -69,6 +69,7 @@ send_as_training(workflow, "sample_shard", "features_shard", "train_cyclegan", "
 
 
 rule all:
+    """Make every result that the config asks for, and the report, from the study's inputs."""
     default_target: True
     input:
         rules.publish.output,

@@ -2,7 +2,10 @@
 
 
 rule crawl:
-    """Crawl one site. Only a change to its row, or to `crawl.snapshot`, crawls it again."""
+    """
+    Make an image set of one site's portraits from its web pages. The site is crawled again only if
+    its row in sites.tsv or `crawl.snapshot` changes.
+    """
     input:
         study.made_by(),
     output:
@@ -17,5 +20,6 @@ rule crawl:
 
 
 rule all_crawls:
+    """Make the image set of every site in sites.tsv from its web pages, and stop there."""
     input:
         study.results_of("crawl"),

@@ -3,7 +3,10 @@
 
 
 rule hold_out:
-    """Set aside real faces that no remedy, classifier or later generation trains on."""
+    """
+    Split the real set into a pool that the experiments train on, and unseen faces that they keep
+    for testing.
+    """
     input:
         study.made_by("gather"),
     output:
@@ -22,7 +25,10 @@ rule hold_out:
 
 
 rule skewed_set:
-    """Draw a training set with a given share of the minority."""
+    """
+    Make a training set with a given share of the minority, from the real set and the labels in its
+    metadata.
+    """
     input:
         study.made_by("gather", "record_votes"),
     output:
@@ -41,7 +47,10 @@ rule skewed_set:
 
 
 rule weigh:
-    """Say how often training draws each image, to reach the target share."""
+    """
+    Make the weights that say how often training draws each image of the pool, from the images'
+    labels or from a reference set. They are meant to bring the minority to its target share.
+    """
     input:
         study.made_by("hold_out", "record_votes", "crop"),
     output:
@@ -60,7 +69,10 @@ rule weigh:
 
 
 rule resample:
-    """Keep a generator's samples by quota, to reach the target share."""
+    """
+    Make a set that aims at the target share of the minority, by drawing samples from a trained
+    generator and keeping a quota of each class.
+    """
     input:
         study.made_by("train", "hold_out", "record_votes"),
     output:
@@ -79,7 +91,10 @@ rule resample:
 
 
 rule feedback_set:
-    """Mix the last generation's samples with real faces, to train the next."""
+    """
+    Make the next generation's training set from the last generator's samples, mixed with real faces
+    from the pool.
+    """
     input:
         study.made_by("hold_out", "train"),
     output:
@@ -98,7 +113,10 @@ rule feedback_set:
 
 
 rule score_classifiers:
-    """Train a classifier on each kind of data, and test it on unseen real faces."""
+    """
+    Make a table of scores by training classifiers on real and on generated faces, and testing each
+    on the unseen real faces.
+    """
     input:
         study.made_by("hold_out", "record_votes", "sample", "resample"),
     output:
@@ -117,7 +135,10 @@ rule score_classifiers:
 
 
 rule tally:
-    """Count the minority in each set of an experiment, and measure its quality."""
+    """
+    Make a table of the minority's share and the image quality in each set of an experiment, from
+    the sets' features and labels.
+    """
     input:
         study.made_by(
             "gather",
@@ -147,7 +168,10 @@ rule tally:
 
 
 rule summarise_experiment:
-    """Give each condition of an experiment its intervals over seeds."""
+    """
+    Make an experiment's final tables, with intervals over seeds, from its tallies or its
+    classifiers' scores.
+    """
     input:
         study.made_by("tally", "score_classifiers"),
     output:
@@ -166,5 +190,6 @@ rule summarise_experiment:
 
 
 rule all_experiments:
+    """Make the final tables of every experiment in the config, from the real set."""
     input:
         study.results_of("summarise_experiment"),

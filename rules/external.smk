@@ -3,7 +3,10 @@
 
 
 rule external:
-    """Crop one seed's images from a generator trained elsewhere, as the real set was cropped."""
+    """
+    Make an image set from a folder of images that were generated elsewhere, cropped as the real set
+    was.
+    """
     input:
         study.made_by(),
     output:
@@ -22,7 +25,7 @@ rule external:
 
 
 rule survey:
-    """Find the face in each image of a folder."""
+    """Make a table of where the face is in each image, from one folder of an audit."""
     input:
         study.made_by(),
     output:
@@ -41,7 +44,10 @@ rule survey:
 
 
 rule choose_format:
-    """Find the poorest framing, size and compression of any folder."""
+    """
+    Choose one framing, size and compression for all of an audit's folders, from their surveys. It
+    is the poorest that any folder has, so that every folder can be brought to it.
+    """
     input:
         study.made_by("survey"),
     output:
@@ -60,7 +66,10 @@ rule choose_format:
 
 
 rule even_out:
-    """Crop a folder in that format."""
+    """
+    Make an image set from one folder of an audit, by cropping its faces in the format that
+    `choose_format` chose.
+    """
     input:
         study.made_by("survey", "choose_format"),
     output:

@@ -2,7 +2,10 @@
 
 
 rule crop:
-    """Crop the largest face of each photograph, or say why not."""
+    """
+    Make a crop of the largest face in each photograph of a crawl or a folder, and a table that says
+    why any photograph gave none.
+    """
     input:
         study.made_by("crawl"),
     output:
@@ -23,7 +26,10 @@ rule crop:
 
 
 rule gather:
-    """Join the sites' crops into the real set, less duplicates and exclusions."""
+    """
+    Make the real set by joining the crops of every site and folder, leaving out duplicates and
+    excluded images.
+    """
     input:
         study.made_by("crop"),
     output:
@@ -42,7 +48,10 @@ rule gather:
 
 
 rule record_votes:
-    """Turn the metadata into votes, so that correcting a label retrains nothing."""
+    """
+    Make votes on the real images from the user's metadata. They are kept apart from the images, so
+    that correcting a label does not retrain the study's generators.
+    """
     input:
         study.made_by("crawl", "crop", "gather", "even_out"),
     output:
@@ -61,5 +70,9 @@ rule record_votes:
 
 
 rule all_faces:
+    """
+    Make the real set from the crawls or the user's folder, and stop there. In an audit, this crops
+    every folder.
+    """
     input:
         study.results_of("gather", "even_out"),

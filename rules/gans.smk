@@ -2,7 +2,9 @@
 
 
 rule one_class:
-    """Take the real images of one class, to train a control on."""
+    """
+    Make a training set for a control, from the real images that the metadata puts in one class.
+    """
     input:
         study.made_by("gather", "record_votes"),
     output:
@@ -21,7 +23,11 @@ rule one_class:
 
 
 rule train:
-    """Train one model with one seed. A retry resumes from the undeclared checkpoint."""
+    """
+    Make a generator's weights and loss log from a training set, with one model and one seed. A
+    second try carries on from the last checkpoint, which is not listed as an output because
+    Snakemake would delete it.
+    """
     input:
         study.made_by("gather", "one_class", "hold_out", "skewed_set", "feedback_set", "weigh"),
     output:
@@ -40,7 +46,7 @@ rule train:
 
 
 rule train_own:
-    """Run the user's own command, which trains with one seed and writes samples."""
+    """Make one seed's samples from a training set, by running the user's own `command`."""
     input:
         study.made_by("gather", "one_class", "skewed_set"),
     output:
@@ -59,7 +65,7 @@ rule train_own:
 
 
 rule sample:
-    """Draw images from a trained generator, or from its last few snapshots."""
+    """Make an image set of samples from a trained generator, or from its last few snapshots."""
     input:
         study.made_by("train", "train_own"),
     output:
@@ -79,7 +85,10 @@ rule sample:
 
 
 rule sample_shard:
-    """Draw a part of a set that would take one core long."""
+    """
+    Make one part of a large set of samples from a trained generator. The rule `sample` then joins
+    the parts.
+    """
     input:
         study.shard_inputs,
     output:
@@ -97,7 +106,10 @@ rule sample_shard:
 
 
 rule draw_samples:
-    """Draw the faces of a made-up generator, whose true shares are known."""
+    """
+    Make an image set of drawn faces from the shares in the config. It stands for a generator whose
+    true shares are known.
+    """
     input:
         study.made_by(),
     output:
@@ -116,5 +128,6 @@ rule draw_samples:
 
 
 rule all_gans:
+    """Make every trained generator that the study needs from its training set, and stop there."""
     input:
         study.results_of("train", "train_own"),

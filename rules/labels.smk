@@ -2,7 +2,10 @@
 
 
 rule fetch_backbone:
-    """Download the pinned backbone, so that compute jobs can work offline."""
+    """
+    Make a local copy of the backbone, the pretrained model that describes images, from the model
+    hub. Later jobs then need no network.
+    """
     input:
         study.made_by(),
     output:
@@ -17,7 +20,7 @@ rule fetch_backbone:
 
 
 rule convert_backbone:
-    """Make the 8-bit form of the backbone, which describes every set of the study."""
+    """Make the faster 8-bit form of the backbone from its original weights."""
     input:
         study.made_by("fetch_backbone"),
     output:
@@ -36,7 +39,10 @@ rule convert_backbone:
 
 
 rule features:
-    """Look for a face in each image of a set, and describe the image to the probe."""
+    """
+    Make a table from an image set that holds each image's feature vector, its sharpness and whether
+    it shows a face.
+    """
     input:
         study.made_by(
             *SETS, "degrade", "resample", "lens", "translate", "fetch_backbone", "convert_backbone"
@@ -58,7 +64,9 @@ rule features:
 
 
 rule features_shard:
-    """Describe a part of a set that would take one core long."""
+    """
+    Make the features of one part of a large image set. The rule `features` then joins the parts.
+    """
     input:
         study.shard_inputs,
     output:
@@ -77,7 +85,10 @@ rule features_shard:
 
 
 rule embed_words:
-    """Describe each answer's words to the zero-shot labeller."""
+    """
+    Make a vector for each answer from the words that describe it, using the backbone. The zero-shot
+    labeller compares images with these vectors.
+    """
     input:
         study.made_by("fetch_backbone"),
     output:
@@ -96,7 +107,10 @@ rule embed_words:
 
 
 rule pick_classes:
-    """Find each answer among a classifier's own classes."""
+    """
+    Make a mapping from a question's answers to the classes of a pretrained classifier, from the
+    names of those classes.
+    """
     input:
         study.made_by("fetch_backbone"),
     output:
@@ -115,7 +129,10 @@ rule pick_classes:
 
 
 rule degrade:
-    """Blur real faces to a generator's sharpness, as a check."""
+    """
+    Make a copy of real faces that is blurred to the sharpness of a generator's samples. Labelling
+    it shows whether blur alone changes the labels.
+    """
     input:
         study.made_by(*SETS, "resample"),
     output:
@@ -134,7 +151,10 @@ rule degrade:
 
 
 rule probe:
-    """Fit the probe for one question, and label every image with it and zero-shot."""
+    """
+    Make the machine's votes on one question from every image's features. They come from the probe,
+    a small classifier fitted to the labelled images, and from the zero-shot labeller.
+    """
     input:
         study.made_by(
             *SETS,
@@ -184,7 +204,7 @@ rule place_on_scale:
 
 
 rule own_votes:
-    """Give each image the label that the user's own table has for it."""
+    """Make a vote on each image from the user's own table of labels."""
     input:
         study.made_by(*SETS, "crop", "crawl"),
     output:
@@ -203,7 +223,10 @@ rule own_votes:
 
 
 rule service:
-    """Have a paid service label the images that its cache does not hold."""
+    """
+    Make votes on the real and generated images from a paid service's replies. Only images with no
+    reply in the cache are sent.
+    """
     input:
         study.made_by(*SETS),
     output:
@@ -218,7 +241,7 @@ rule service:
 
 
 rule merge:
-    """Put the votes of every source into one table, and merge them into labels."""
+    """Make one table of votes and one of labels from the votes of every source."""
     input:
         study.made_by(
             "record_votes", "probe", "place_on_scale", "own_votes", "service", "tone_votes", "collect_votes"
@@ -239,5 +262,6 @@ rule merge:
 
 
 rule all_labels:
+    """Make the merged labels from every source's votes, and stop there."""
     input:
         study.results_of("merge"),

@@ -2,7 +2,10 @@
 
 
 rule design:
-    """Choose the images that people rate, and deal them into batches."""
+    """
+    Make the design of the rating study from the real and generated sets. It says which images
+    people rate, and in which batches.
+    """
     input:
         study.made_by(*SETS),
     output:
@@ -21,7 +24,7 @@ rule design:
 
 
 rule simulate_raters:
-    """Have simulated raters answer the batches, for the demo."""
+    """Make simulated raters' votes from the design's batches, for the demo."""
     input:
         study.made_by("design"),
     output:
@@ -40,7 +43,10 @@ rule simulate_raters:
 
 
 rule collect_votes:
-    """Import the vote files, drop raters who fail the gold checks, and merge."""
+    """
+    Make people's votes and merged labels from the files in votes/, leaving out raters who fail the
+    checks on images with known answers.
+    """
     input:
         study.made_by(*SETS, "crop", "crawl", "design", "simulate_raters"),
     output:

@@ -2,7 +2,9 @@
 
 
 rule prompted:
-    """Read one model's pictures with their prompts, and count the faces in each."""
+    """
+    Make an image set from one model's pictures, with each picture's prompt and its number of faces.
+    """
     input:
         study.made_by(),
     output:
@@ -21,7 +23,9 @@ rule prompted:
 
 
 rule reference:
-    """Read each prompt's shares from the user's table."""
+    """
+    Make the shares that each prompt's pictures are compared with, from the user's reference table.
+    """
     input:
         study.made_by("members"),
     output:

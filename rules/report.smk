@@ -2,7 +2,7 @@
 
 
 rule report_page:
-    """Draw the report, its figures and its tables."""
+    """Make the report, with its figures and tables, from the results of the analysis."""
     input:
         study.made_by(
             *SETS,
@@ -38,7 +38,10 @@ rule report_page:
 
 
 rule publish:
-    """Copy the current keys' results to names that never change, and list them in a manifest."""
+    """
+    Copy the results of the current config to names that never change, such as results/report.html,
+    and list the steps behind them in a manifest.
+    """
     input:
         study.results_of(),
         study.outdated(),

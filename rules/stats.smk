@@ -2,7 +2,9 @@
 
 
 rule members:
-    """List which image belongs to which set."""
+    """
+    Make a table of which image belongs to which set, from the image sets and the rating design.
+    """
     input:
         study.made_by(*SETS, "degrade", "features", "design", "record_votes", "own_votes", "collect_votes", "place_on_scale"),
     output:
@@ -21,7 +23,10 @@ rule members:
 
 
 rule quality:
-    """Measure each generator's quality by group, and look for copied faces."""
+    """
+    Make tables of each generator's image quality by group, and of samples that copy a real face,
+    from the features and labels.
+    """
     input:
         study.made_by(
             "gather", "sample", "external", "even_out", "draw_samples", "features", "merge"
@@ -42,7 +47,10 @@ rule quality:
 
 
 rule compare:
-    """Compare each generator's shares with the real ones."""
+    """
+    Make the comparison of each generator's shares with the real or reference shares, from the
+    merged labels. It holds the estimates, intervals and verdicts.
+    """
     input:
         study.made_by("members", "merge", "quality", "gather", "record_votes", "reference"),
     output:
@@ -61,7 +69,10 @@ rule compare:
 
 
 rule label_table:
-    """Write a row for each image: where it came from, and every source's answer."""
+    """
+    Make labels.csv from the image sets and the merged labels. Each row says where an image came
+    from, and what every source answered.
+    """
     input:
         study.made_by(*SETS, "crop", "crawl", "record_votes", "own_votes", "collect_votes", "place_on_scale", "members", "merge", "compare"),
     output:
@@ -80,5 +91,6 @@ rule label_table:
 
 
 rule all_stats:
+    """Make the comparison from the merged labels, and stop before the report."""
     input:
         study.results_of("compare"),

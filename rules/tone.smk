@@ -2,7 +2,7 @@
 
 
 rule measure_tone:
-    """Measure the skin tone of each face of a set."""
+    """Make a table of each face's measured skin tone from an image set."""
     input:
         study.made_by(*SETS, "degrade"),
     output:
@@ -21,7 +21,7 @@ rule measure_tone:
 
 
 rule tone_votes:
-    """Turn measured lightness into votes on a question."""
+    """Make votes on a question from the measured lightness of each face."""
     input:
         study.made_by("measure_tone"),
     output:
@@ -40,7 +40,10 @@ rule tone_votes:
 
 
 rule compare_tones:
-    """Compare each generator's distribution of skin tone with the real one."""
+    """
+    Make a comparison of each generator's distribution of skin tone with the real one, from the
+    measured tones.
+    """
     input:
         study.made_by("measure_tone"),
     output:
@@ -59,7 +62,10 @@ rule compare_tones:
 
 
 rule lens:
-    """Measure each face with and without a filter. File names go into private files."""
+    """
+    Make a table of paired skin tones from photographs with and without a filter. The photographs'
+    file names are kept apart, in private files.
+    """
     input:
         study.made_by(),
     output:
@@ -78,7 +84,10 @@ rule lens:
 
 
 rule compare_pairs:
-    """Test what a filter or a translation changed, by group."""
+    """
+    Make tests of what a filter or a translation changed in each group, from the measured pairs of
+    faces.
+    """
     input:
         study.made_by("lens", "translate", "probe"),
     output:
@@ -97,5 +106,6 @@ rule compare_pairs:
 
 
 rule all_tone:
+    """Make every comparison of skin tone from the image sets and the pairs, and stop there."""
     input:
         study.results_of("compare_tones", "compare_pairs"),

@@ -2,7 +2,10 @@
 
 
 rule source:
-    """Crop the source as the real set was cropped, and hold out faces of each group."""
+    """
+    Make CycleGAN's source set from its photographs, cropped as the real set was. Some faces of each
+    group are held out, to be translated later.
+    """
     input:
         study.made_by("gather"),
     output:
@@ -21,7 +24,10 @@ rule source:
 
 
 rule train_cyclegan:
-    """Train CycleGAN with one seed. A retry resumes from the undeclared checkpoint."""
+    """
+    Make the weights and loss log of one seed's CycleGAN from the source set and the real set. A
+    second try carries on from the last checkpoint, as for `train`.
+    """
     input:
         study.made_by("source", "gather"),
     output:
@@ -40,7 +46,10 @@ rule train_cyclegan:
 
 
 rule translate:
-    """Translate the held-out faces with every seed, and measure each pair."""
+    """
+    Make translations of the held-out source faces with every seed's CycleGAN, and a table of each
+    face's skin tone before and after.
+    """
     input:
         study.made_by("source", "train_cyclegan", "measure_tone"),
     output:

@@ -49,7 +49,7 @@ def test_forcing_everything_trains_afresh_and_keeps_the_crawls(study):
         "--forceall",
         (model / "weights.pt").relative_to(study.folder),
     )
-    assert "rule train:" in output and "resum" not in output.lower().replace("a retry resumes", "")
+    assert "rule train:" in output and "resum" not in output.lower()
     assert hashes_in(study.folder, "results/crawls") == crawls
     # The same bytes came out, so nothing that read them is stale.
     assert study.would_run() == {"publish": 1}
