@@ -103,6 +103,32 @@ def test_a_clone_is_up_to_date_changes_cheaply_and_goes_back(origin, tmp_path):
             assert not study.would_run()
 
 
+def test_merge_joins_two_branches_votes_and_results_and_diff_names_the_changes(origin, tmp_path):
+    study = origin.copy(tmp_path / "study")
+    study.run("git", "switch", "--create", "theirs")
+    study.change(stats={"alpha": 0.01})
+    cast_votes(study.folder, ["ada", "ben", "cy"])
+    study.run("dvc", "repro")
+    commit(study, "Be stricter, and add votes")
+    theirs = set(files_in(study / "results/stats"))
+
+    study.run("git", "switch", "main")
+    study.run("dvc", "checkout", "--force")
+    assert not theirs <= set(files_in(study / "results/stats"))
+    cast_votes(study.folder, ["dee"])
+    study.run("dvc", "commit", "--force", "results.dvc")
+    commit(study, "Add other votes")
+    assert "CONFLICT" in study.run("git", "merge", "theirs", status=1)
+
+    with chdir(study.folder):
+        assert "Took votes/ada.csv" in cli("merge")
+        moved = cli("diff", "main", "theirs")
+    assert {path.name for path in (study / "votes").glob("*.csv")} == {"ada.csv", "dee.csv"}
+    assert theirs <= set(files_in(study / "results/stats"))
+    for line in "dcgan, hair, long", "stats.alpha: 0.05 → 0.01", "hair, people: 12 added, 0 gone":
+        assert line in moved
+
+
 def test_an_s3_remote_carries_the_study(origin, tmp_path):
     study = clone(origin, tmp_path / "clone")
     with s3_server() as (address, client):

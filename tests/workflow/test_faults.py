@@ -56,8 +56,11 @@ def test_a_second_run_is_refused_and_a_killed_runs_job_still_counts(study, tmp_p
     assert any(seed(study).glob("*/provenance.json"))
 
 
-@pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT], ids=["kill", "ctrl-c"])
-@pytest.mark.slow
+@pytest.mark.parametrize(
+    "stop",
+    [signal.SIGKILL, pytest.param(signal.SIGINT, marks=pytest.mark.slow)],
+    ids=["kill", "ctrl-c"],
+)
 def test_a_run_stopped_with_its_jobs_carries_on_from_the_checkpoint(study, tmp_path, stop):
     run, job = start_training(study, tmp_path / "first.log")
     os.killpg(run.pid, stop)
@@ -66,7 +69,7 @@ def test_a_run_stopped_with_its_jobs_carries_on_from_the_checkpoint(study, tmp_p
     psutil.wait_procs([job], timeout=5)
     assert not any(seed(study).glob("*/provenance.json"))
 
-    assert "resum" in study.run(*TRAIN).lower()
+    assert "Resuming from the checkpoint" in study.run(*TRAIN)
     [record] = seed(study).glob("*/provenance.json")
     assert "weights.pt" in json.loads(record.read_text())["outputs"]
 
@@ -101,7 +104,6 @@ def small_disk(tmp_path):
     subprocess.run(["umount", "--lazy", disk], check=True)
 
 
-@pytest.mark.slow
 def test_a_full_disk_is_named_and_loses_nothing(finished, small_disk, tmp_path):
     study = finished.copy(small_disk / "study")
     report = (study / "results/report.html").read_bytes()
@@ -115,5 +117,5 @@ def test_a_full_disk_is_named_and_loses_nothing(finished, small_disk, tmp_path):
     assert (study / "results/report.html").read_bytes() == report
 
     filler.unlink()
-    assert "resum" in study.run(*TRAIN).lower()
+    assert "Resuming from the checkpoint" in study.run(*TRAIN)
     assert not list(small_disk.rglob("*.partial"))

@@ -38,11 +38,27 @@ def assert_same_results(study, finished):
         assert (study / name).read_bytes() == (finished / name).read_bytes(), name
 
 
-@pytest.mark.slow
-def test_from_a_wheel(finished, tmp_path):
+@pytest.fixture
+def from_a_wheel(tmp_path):
     build = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path]
     subprocess.run(build, cwd=ROOT, check=True)
-    assert_same_results(install(tmp_path, *tmp_path.glob("*.whl")), finished)
+    return install(tmp_path, *tmp_path.glob("*.whl"))
+
+
+def test_a_wheel_accepts_the_checkouts_results_and_draws_the_same_report(from_a_wheel, finished):
+    """A step's key holds its code and templates, so one that the wheel lacked would be rerun."""
+    study = from_a_wheel
+    for name in "results", "private":
+        shutil.copytree(finished / name, study / name, dirs_exist_ok=True)
+    assert "Nothing to do" in study.run("imaganation", "status")
+    shutil.rmtree(study / "results/report")
+    (study / "results/report.html").unlink()
+    assert_same_results(study, finished)
+
+
+@pytest.mark.slow
+def test_from_a_wheel(from_a_wheel, finished):
+    assert_same_results(from_a_wheel, finished)
 
 
 @pytest.mark.slow
