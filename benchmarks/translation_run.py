@@ -13,24 +13,13 @@ import pandas as pd
 
 from imaganation import faces, tone
 from imaganation.config.faces import FaceSettings
-from imaganation.config.labeller import LabellerSettings
-from imaganation.config.questions import Question
 from imaganation.config.tone import ToneSettings
 from imaganation.config.translation import TranslationSettings
-from imaganation.imageset import Arm
-from imaganation.labels import machine
-from imaganation.labels.records import record_votes
 from imaganation.translation.source import prepare_source
 from imaganation.translation.stage import train_translator, translate_held_out
 
 # FairFace is cropped tightly, so both domains are.
 CROP = FaceSettings(size=32, zoom=1.4)
-LABELLER = LabellerSettings()
-GENDER = Question(
-    answers=["masculine", "feminine"],
-    aliases={"male": "masculine", "female": "feminine"},
-    column="recorded_gender",
-)
 SMALL = {"width": 16, "blocks": 3, "patch_layers": 2, "batch": 2, "learning_rate": 1e-3}
 
 
@@ -41,22 +30,11 @@ def make_target(data: Path, out: Path) -> None:
     for name in listed["file"]:
         if not (link := out / "portraits" / name).exists():
             link.symlink_to((data / "portraits" / name).resolve())
-    listed.to_csv(out / "portraits.csv", index=False)
     part = (out / "crops.parquet", out / "cropped.parquet")
     real = out / "images.parquet"
     faces.crop_all(out / "portraits", part[0], CROP, outcomes=part[1])
     faces.gather({"congress": part}, real, CROP, outcomes=out / "outcomes.parquet")
-    tables = {"votes": out / "votes.parquet", "groups": out / "groups.parquet"}
-    record_votes([out / "portraits.csv"], real, part[:1], {"gender": GENDER}, **tables)
     tone.measure_set(real, out / "tones.parquet", ToneSettings())
-
-
-def label(role: str, folder: Path, cache: Path) -> Arm:
-    images, features = folder / "images.parquet", folder / "features.parquet"
-    if not features.exists():
-        machine.fetch_backbone(LABELLER.features, cache)
-        machine.extract_features(images, features, LABELLER.features, cache=cache)
-    return Arm(role, role, images, features)
 
 
 def main(data: Path, out: Path, images_shown: int) -> None:
@@ -78,10 +56,10 @@ def main(data: Path, out: Path, images_shown: int) -> None:
             train_translator(source, target / "images.parquet", folder, settings, seed)
     if not (run / tone.PAIRS).exists():
         translate_held_out(source, trained, target / "tones.parquet", run)
-    arms = [label("real", target, out / "cache"), label("generated", run, out / "cache")]
-    machine.probe_votes(arms, target / "votes.parquet", "gender", GENDER, LABELLER.probe, run)
-    asked = {"votes": [run / "votes.parquet"], "questions": {"gender": GENDER}}
-    tone.compare_pairs(run / tone.PAIRS, run, ToneSettings(), **asked)
+    tone.compare_pairs(run / tone.PAIRS, run, ToneSettings())
+    pairs = pd.read_parquet(run / tone.PAIRS)
+    lost = (pairs["status"] != tone.MEASURED).groupby([pairs["skin"], pairs["pair"]]).any()
+    print("Not measured after some seed's translation:", lost.groupby("skin").agg(["sum", "size"]))
 
     from imaganation.report import write_page
     from imaganation.report.translation import translation_section
@@ -94,5 +72,5 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("out", type=Path)
-    parser.add_argument("--images-shown", type=int, default=2600)
+    parser.add_argument("--images-shown", type=int, default=12_000)
     main(**vars(parser.parse_args()))
