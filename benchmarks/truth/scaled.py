@@ -17,7 +17,7 @@ from scenarios import SCALED
 from trials import REAL_SHARE, SHARES, SIDE
 
 from imaganation.config.labeller import AGES
-from imaganation.config.scales import AGE, SCALES, Scale
+from imaganation.config.scales import AGE, SCALES, SKIN_TONE, Scale
 from imaganation.imageset import read_index
 from imaganation.labels.machine import read_features
 from imaganation.labels.machine.scale import ages_of, levels_on
@@ -102,3 +102,13 @@ def summary(count: int) -> pd.DataFrame:
     rates = rates.groupby([*names, "halved"], sort=False).mean()
     worst = {column: "min" if "covered" in column else "max" for column in rates}
     return rates.groupby(names).agg(worst)
+
+
+def moved_tones() -> pd.DataFrame:
+    """How far each change of the samples moves a face's measured tone, in Monk steps."""
+    before = machine_numbers(SKIN_TONE, POOL)
+    moves = pd.DataFrame(
+        {n: machine_numbers(SKIN_TONE, pool) - before for n, pool in SCALED.items()}
+    )
+    sizes = {"95% within": moves.abs().quantile(0.95), "at most": moves.abs().max()}
+    return pd.DataFrame({"mean": moves.mean(), **sizes})
