@@ -46,6 +46,7 @@ def accuracy(faces: pd.DataFrame) -> pd.Series:
     row["tone scored"] = faces["said_tone"].notna().mean()
     if "darkness" in faces:
         row["tone rank correlation"] = faces["said_tone"].corr(faces["darkness"], "spearman")
+        row["called darker"] = (faces["said_tone"].dropna() >= 5.5).mean()
     return pd.Series(row)
 
 

@@ -1,22 +1,36 @@
 """Age and skin tone, and several attributes in one audit."""
 
 import zipfile
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
 import yaml
-from PIL import Image
+from PIL import Image, ImageDraw
 
 import imaganation
 from imaganation import InputError
 from imaganation.config.gans import MODEL_VERSIONS
 from imaganation.config.messages import validate
+from imaganation.config.scales import SCALES
+from imaganation.config.stats import StatsSettings
 from imaganation.demo.portraits import draw_people, draw_portrait
+from imaganation.faces import find_face
+from imaganation.imageset import Arm, Entry, read_index, write_set
+from imaganation.imageset.arms import FEATURES_KIND, FEATURES_VERSION
+from imaganation.labels.machine.probe import score_pictures
+from imaganation.labels.machine.zero_shot import Matcher
+from imaganation.parquet import write_frame
+from imaganation.report.terminal import worst
+from imaganation.stats.comparison import even_shares
+from imaganation.stats.findings import findings_of
+from imaganation.stats.observations import FAILED, UNLABELLED, Observations
 from imaganation.tone import measure_tone
 from imaganation.tone.colour import to_lab
 from imaganation.tone.measure import monk_step
 from imaganation.tone.palette import MONK
+from imaganation.votes import NOBODY, SEVERAL
 from tests.provenance.support import cli
 from tests.tiny_siglip import save_tiny_siglip
 
@@ -38,7 +52,7 @@ def test_the_shipped_questions_need_no_settings():
 
 def test_a_question_that_lists_its_answers_has_no_scale_unless_it_has_cuts():
     plain = questions({"age": {"answers": ["young", "old"]}})["age"]
-    banded = questions({"age": {"answers": ["young", "old"], "cuts": [50]}})["age"]
+    banded = questions({"age": {"answers": ["young", "old"], "cuts": [45]}})["age"]
     assert (plain.answer_for("42"), banded.band("42")) == (None, "young")
     usual = questions({"age": None})["age"]
     assert banded.accepts_votes_for("age", usual) and not banded.accepts_votes_for("age", plain)
@@ -279,3 +293,71 @@ def test_a_new_study_can_ask_the_shipped_questions_with_no_metadata(models, tmp_
     assert {
         gan.model: gan.resolution for gan in validate(config, "").gans.values()
     } == dict.fromkeys(MODEL_VERSIONS, 32)
+
+
+def test_ratings_are_set_aside_when_a_new_cut_divides_their_range():
+    usual, split, moved = (
+        questions({"age": given})["age"]
+        for given in (None, *({"answers": ["young", "old"], "cuts": [cut]} for cut in (30, 65)))
+    )
+    assert moved.accepts_votes_for("age", usual) and usual.accepts_votes_for("age", split)
+    assert not split.accepts_votes_for("age", usual) and split.answer_for("25 to 34") is None
+    assert [split.band(split.answer_for(one)) for one in ("25 to 29", "30 to 34")] == [
+        "young",
+        "old",
+    ]
+
+
+def test_bands_and_columns_are_read_as_people_spell_them():
+    table = pd.DataFrame({"prompt": "pilot", "Age (years)": [22, 40, 60, 70] * 10})
+    reference = pd.DataFrame([["pilot", 20, 50, 30]], columns=["job", "<35", "35-54 (%)", "55+"])
+    found = imaganation.compare_table(table, attribute="age", reference=reference)
+    assert found["real_share"].tolist() == [0.2, 0.5, 0.3]
+    assert found["generated_share"].tolist() == [0.25, 0.25, 0.5]
+
+
+def test_a_prompt_is_named_by_the_band_that_moved():
+    table = pd.DataFrame({"prompt": "pilot", "age": [25] * 80 + [40] * 10 + [60] * 10})
+    reference = pd.DataFrame([["pilot", 0.4, 0.5, 0.1]], columns=["job", "<35", "35-54", "55+"])
+    found = imaganation.compare_table(table, attribute="age", reference=reference)
+    assert worst(found.query("headline"))[0]["class"] != "55 and over"
+    assert "“55 and over”" not in repr(found) and "“under 35” is 80.0%" in repr(found)
+
+
+def test_a_masked_face_has_no_tone():
+    portrait = draw_portrait(1, hair="short", skin="darker")
+    face = find_face(portrait)
+    ImageDraw.Draw(portrait).rectangle((0, face.landmarks[28, 1], 160, 160), (232, 238, 240))
+    assert np.isnan(measure_tone(portrait, face).monk)
+
+
+def test_a_few_blank_labels_that_are_not_random_are_bounded():
+    """The two pictures that the machine could not measure are the two that the user left out."""
+    tones, lacking = np.tile([2.0, 3, 4, 8], 10), np.arange(40) >= 38
+    table = {"role": "generated", "generator": "g", "prompt": "pilot"}
+    table |= {
+        "label:tone": np.where(lacking, FAILED, 0),
+        "number:tone": np.where(lacking, np.nan, 5),
+    }
+    table["label:your labels"] = np.where(lacking, UNLABELLED, tones > 5.5)
+    table["number:your labels"] = np.where(lacking, np.nan, tones)
+    scale = SCALES["skin-tone"]
+    seen = replace(Observations.of(pd.DataFrame(table), "tone", scale.bands), scale=scale)
+    found = findings_of([seen], StatsSettings(), {"tone": {None: even_shares(2)}})
+    [row] = (row for row in found["comparison"] if row["headline"] and row["minority"])
+    assert (row["verdict"], row["rests_on"]) == ("amplified", "your labels")
+    assert (row["bound_low"], row["bound_high"]) == pytest.approx((9 / 40 - 0.5, 11 / 40 - 0.5))
+    assert found["means"][0]["generated_mean"] == pytest.approx(tones[:38].mean())
+
+
+def test_a_crowd_is_several_people_whatever_the_detector_counts(tmp_path):
+    """Each picture's features are those of one of the words for how many people it shows."""
+    with write_set(tmp_path / "set", {"faces": int}) as pictures:
+        for at, faces in enumerate([0, 0, 0, 1, 1, 1, 2]):
+            pictures.add(Entry.of(str(at), Image.new("RGB", (8, 8), at), faces=faces))
+    rows = {"image": read_index(tmp_path / "set")["sha256"], "face_found": True, "sharpness": 1.0}
+    rows["vector"] = list(np.eye(3, dtype=np.float32)[[0, 1, 2, 0, 1, 2, 0]])
+    write_frame(tmp_path / "features", pd.DataFrame(rows), FEATURES_KIND, FEATURES_VERSION)
+    arm = Arm("generated", "g", tmp_path / "set", tmp_path / "features")
+    seen, _ = score_pictures([arm], None, None, [], Matcher("zero-shot", np.eye(3)))
+    assert seen["failure"].tolist() == ["", NOBODY, SEVERAL, "", "", SEVERAL, SEVERAL]

@@ -18,10 +18,12 @@ PINNED = {
     SIGLIP: "7fd15f0689c79d79e38b1c2e2e2370a7bf2761ed",
     DINOV2: "ed25f3a31f01632728cabb09d1542f84ab7b0056",
 }
-# The zero-shot labeller's words for a whole picture in which the detector finds no face.
+# The zero-shot labeller's words for how many people a whole picture shows. The detector alone would
+# miss a person who is turned away, and the small faces of a crowd.
 ANYONE = {
     "somebody": ["a photo of a person", "a photo of a person's face"],
     "nobody": ["a photo of an object", "a photo of an empty place", "a photo of an animal"],
+    "several": ["a photo of a group of people", "a photo of a crowd"],
 }
 # Its words for each age. The answer is their mean, weighted by how well each fits the picture.
 AGES = {

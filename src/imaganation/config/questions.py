@@ -137,7 +137,7 @@ class Question(Settings):
     @property
     def choices(self) -> Mapping[str, str]:
         """The definite answers that a rater chooses among, with the wording of each."""
-        return SCALES[self.scale].choices if self.scale else {one: one for one in self.answers}
+        return scale.choices if (scale := self.on_scale) else {one: one for one in self.answers}
 
     def band(self, answer: str) -> str:
         """The answer that a number on the scale counts as. Any other answer is itself."""
@@ -204,8 +204,13 @@ class Question(Settings):
     def accepts_votes_for(self, name: str, earlier: "Question") -> bool:
         text = fold(earlier.text or name)
         same_answers = set(map(self.answer_for, earlier.answers)) == set(self.answers)
-        # A number still holds when the bands are moved.
-        same_answers = self.scale == earlier.scale and bool(self.scale or same_answers)
+        if (scale := self.on_scale) and (then := earlier.on_scale) and scale.unit == then.unit:
+            # Numbers still hold when the bands move, unless a cut now divides a range of them.
+            if scale.ranges and not {*scale.cuts} <= {*then.ranges, *then.cuts}:
+                return False
+            same_answers = True
+        elif self.scale or earlier.scale:
+            same_answers = False
         same = same_answers and text == fold(self.text or name)
         return same or text in map(fold, self.keep_votes_for)
 
@@ -219,6 +224,7 @@ class Question(Settings):
             least, most = SCALES[self.scale].ends
             return f"{number:g}" if least <= number <= most else None
         spellings = {
+            **(scale.spellings if (scale := self.on_scale) else {}),
             **{wording: answer for answer, wording in self.choices.items()},
             **{date: answer for answer in self.answers for date in _as_dates(answer)},
             **dict.fromkeys(["can't tell", self.unsure], "can't tell"),

@@ -1,8 +1,9 @@
 """Age and skin tone, which are answered with a number. Named bands divide each scale."""
 
+import math
 from bisect import bisect_right
-from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import pairwise
 
 AGE, SKIN_TONE = "age", "skin-tone"
 # The Monk Skin Tone scale, from the lightest shade to the darkest: Ellis Monk, 2019, CC BY 4.0.
@@ -22,8 +23,8 @@ class Scale:
     bands: tuple[str, ...]
     cuts: tuple[float, ...]
     """The number at which each band after the first begins."""
-    choices: Mapping[str, str]
-    """The numbers that raters choose among, with the wording of each."""
+    ranges: tuple[float, ...]
+    """Where one range that raters can choose ends, and the next begins."""
     lower: str
     higher: str
     """How a face with a lower or a higher number looks."""
@@ -33,7 +34,32 @@ class Scale:
     """How far the local labeller may always be off for a whole set. It is also the margin within
     which a mean counts as unchanged."""
     swatches: tuple[str, ...] = ()
-    """A colour for each of the choices."""
+    """Or a colour for each whole number, which raters choose among instead."""
+
+    @property
+    def choices(self) -> dict[str, str]:
+        """The numbers that raters choose among, with the wording of each.
+
+        A range stands for its middle. One that a cut would divide is offered as two.
+        """
+        if self.swatches:
+            return {str(step): f"Monk {step}" for step in range(1, len(self.swatches) + 1)}
+        first, *_, last = edges = sorted({*self.ranges, *self.cuts})
+        middles = {f"{(a + b) / 2:g}": f"{a:g} to {math.ceil(b) - 1}" for a, b in pairwise(edges)}
+        older = f"{(last + min(last + 10, self.ends[1])) / 2:g}"
+        return {f"{first / 2:g}": f"under {first:g}", **middles, older: f"{last:g} and over"}
+
+    @property
+    def spellings(self) -> dict[str, str]:
+        """Other ways in which tables name the bands of ages, such as `35-54` and `55+`."""
+        if self.swatches:
+            return {}
+        first, last = f"{self.cuts[0]:g}", f"{self.cuts[-1]:g}"
+        ways = {f"{sign}{first}": self.bands[0] for sign in ("<", "< ", "under ", "below ")}
+        ways |= {last + word: self.bands[-1] for word in ("+", " and over", " or over", " plus")}
+        for band, (low, high) in zip(self.bands, pairwise([0, *self.cuts]), strict=False):
+            ways |= {f"{low:g}{to}{high - 1:g}": band for to in ("-", "–", " ", " to ")}
+        return ways
 
     def band(self, number: float) -> str:
         return self.bands[bisect_right(self.cuts, number)]
@@ -52,11 +78,7 @@ SCALES = {
         # The US labour statistics can be divided at the same ages.
         bands=("under 35", "35 to 54", "55 and over"),
         cuts=(35, 55),
-        choices={
-            "8": "under 15",
-            **{str(age): f"{age - 5} to {age + 4}" for age in range(20, 80, 10)},
-            "80": "75 and over",
-        },
+        ranges=(15, 25, 35, 45, 55, 65, 75),
         lower="younger",
         higher="older",
         grain=1,
@@ -69,7 +91,7 @@ SCALES = {
         ends=(1, 10),
         bands=("lighter", "darker"),
         cuts=(5.5,),
-        choices={str(step): f"Monk {step}" for step in range(1, 11)},
+        ranges=(),
         lower="lighter",
         higher="darker",
         grain=0.25,

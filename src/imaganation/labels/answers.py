@@ -25,6 +25,8 @@ LABEL_COLUMN = "`--label-column` (in a study, `questions.{}.label_column`)"
 # The words of a heading that say that its column is a label, or a score.
 LABEL = {"label", "answer", "annotation", "class", "prediction", "predicted", "pred", "dominant"}
 SCORE = {"score", "scores", "p", "prob", "probs", "probability", "probabilities", "confidence"}
+# What may follow a scale's name in a heading, as in `Age (years)`.
+UNITS = [{"years"}, {"in", "years"}, {"yrs"}, {"monk"}, {"mst"}]
 # As Python prints DeepFace's scores: `{'Woman': np.float32(99.1), 'Man': 0.9}`.
 PRINTED_SCORE = re.compile(r"""['"]([^'"]+)['"]: *(?:[\w.]+\()?(-?\d[\d.]*(?:e[-+]?\d+)?)""")
 
@@ -40,6 +42,7 @@ def label_words(table: TextTable, name: str, question: Question) -> tuple[str, l
         return own, _words(table, own)
     words = set(_tokens(own))
     topics = [words, {"sex"}, {"gender"}] if words in ({"gender"}, {"sex"}) else [words]
+    topics += [words | unit for unit in UNITS]
     about = [c for c in table.columns if any(_is_label_of(c, topic) for topic in topics)]
     found = {c: _words(table, c) for c in about or table.columns if about or _is_label_of(c, set())}
     if not found:

@@ -70,7 +70,10 @@ def shares_by_question(
     for name, own in readings_of(table, questions, reading).items():
         if table and not own:
             log.warning(
-                "The reference has no shares for %s, so equal shares are used instead.", name
+                "The reference has no shares for the answers to %s (%s), so equal shares are used "
+                "instead.",
+                name,
+                ", ".join(questions[name].answers),
             )
         read = table if own else None
         shares[name] = shares_by_prompt(read, name, questions[name], pictures, own or reading)

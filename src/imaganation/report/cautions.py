@@ -34,6 +34,13 @@ def cautions(results: Results) -> Iterator[str]:
             f"{loose:,} votes are not counted, because they are about pictures that are in none of "
             "the study's sets."
         )
+    for name, count in (
+        results.people.get("reworded", {}).items() if results.inputs.is_audit else []
+    ):
+        yield (
+            f"{count:,} ratings of {name} are set aside, because they were given to another "
+            "wording or to other answers. They count again if you change that back."
+        )
     sittings = results.people.get("sittings", {})
     for question, sitting in sittings.items():
         if sitting["labels"] < sitting["asked_for"]:

@@ -75,11 +75,14 @@ def _cards(results: Results, found: list[tuple[Row, list[str], list[str]]]) -> I
 
 def _of_prompts(results: Results, generator: str, question: str) -> Iterator[tuple[str, str]]:
     names = {"generator": generator, "question": question}
-    rows = results.where("comparison", **names, headline=True, minority=True)
+    rows = results.where("comparison", **names, headline=True)
     counts = listed(f"{n:,} {name}" for name, n in rows["verdict"].value_counts().items())
-    yield EACH, f"Of {counted(len(rows), 'prompt')}: {counts}."
+    yield EACH, f"Of {counted(rows['minority'].sum(), 'prompt')}: {counts}."
     text = "{prompt} (“{class}” {generated_share:pct} against {real_share:pct}, {verdict})"
-    if named := [fill(text, row) for row in worst(rows) if row["verdict"] != "withheld"]:
+    far = (
+        row for row in worst(rows) if abs(row["difference"]) > row["margin"] or not row["unmoved"]
+    )
+    if named := [fill(text, row) for row in far if row["verdict"] != "withheld"]:
         yield "Worst prompts", f"{'; '.join(named)}."
 
 

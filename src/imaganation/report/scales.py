@@ -39,11 +39,13 @@ def _sentence(row: Row) -> str:
         else "{real_mean:.1f} for the real ones"
     )
     gap = "The difference is {difference:+z.1f} (interval {low:+z.1f} to {high:+z.1f}), "
+    gap = gap if pd.notna(row["low"]) else "There are too few numbers for a test, "
+    corrected = " after Holm's correction for multiple tests" * bool(row["low"] * row["high"] > 0)
     outcome = {
         "fell": f"{gap}so {{generator}}'s faces look {scale.lower}.",
         "rose": f"{gap}so {{generator}}'s faces look {scale.higher}.",
         "held": f"{gap}so the means are the same to within {{margin:g}} {{unit}}.",
-        "inconclusive": f"{gap}which is inconclusive.",
+        "inconclusive": f"{gap}which is inconclusive{corrected}.",
         "withheld": "No conclusion is drawn from this difference, since {reason}.",
     }
     return by + fill(f"{text}, against {base}. {outcome[row['change']]}", row)

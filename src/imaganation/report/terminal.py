@@ -86,8 +86,18 @@ def _cell(row: Row) -> tuple[str, ...]:
 
 
 def worst(rows: pd.DataFrame) -> list[Row]:
-    """Of one model's headline rows: verdicts of more skew first, and the largest gaps first."""
-    rows = rows[rows["minority"]].assign(gap=-rows["difference"].abs())
+    """Of one model's headline rows: verdicts of more skew first, and the largest gaps first.
+
+    Each prompt is given by the class that moved most.
+    """
+    cell = ["generator", "question", "prompt"]
+    rows = rows.assign(
+        verdict=rows.groupby(cell, dropna=False)["verdict"].transform("first"),
+        unmoved=~rows["change"].isin(["fell", "rose"]),
+        gap=-rows["difference"].abs().round(9),
+        other=~rows["minority"],
+    )
+    rows = rows.sort_values(["unmoved", "gap", "other"]).drop_duplicates(cell).sort_index()
     ranks = {"amplified": 0, "reversed": 0, "reduced": 1, "withheld": 3}
     rows = rows.assign(rank=rows["verdict"].map(ranks).fillna(2))
     return list(rows.sort_values(["rank", "gap"], kind="stable")[:WORST].to_dict("records"))
@@ -107,12 +117,15 @@ def published_lines(
 def _lines(
     name: str, classes: list[Row], drawn: Mapping[str, DrawnSettings] | None
 ) -> Iterator[str]:
-    for row in sorted(classes, key=lambda row: not row["minority"]):
-        if not (row["minority"] or (len(classes) > 2 and row["change"] in ("fell", "rose"))):
-            continue
+    moved = [row for row in classes if len(classes) > 2 and row["change"] in ("fell", "rose")]
+    for row in [row for row in classes if row["minority"]] + [
+        r for r in moved if not r["minority"]
+    ]:
         outcome = row["verdict"] if row["minority"] else row["change"]
         line = f"{name}: {outcome}" + why(row, outcome)
-        if "withheld" not in (outcome, row["change"]) and pd.notna(row["difference"]):
+        # Where only other classes moved, their lines say what the verdict rests on.
+        idle = bool(moved) and row["change"] not in ("fell", "rose")
+        if "withheld" not in (outcome, row["change"]) and not idle and pd.notna(row["difference"]):
             shares = (
                 "went from {real_share:pct} of the real pictures to {generated_share:pct} of the "
                 "generated pictures"

@@ -10,7 +10,7 @@ from scipy.special import chdtrc
 from imaganation.config.scales import Scale
 from imaganation.stats.corrections import Errors
 from imaganation.stats.means import Average
-from imaganation.stats.observations import UNLABELLED, Codes, Labelling, Observations, Rows
+from imaganation.stats.observations import FAILED, UNLABELLED, Codes, Labelling, Observations, Rows
 from imaganation.stats.shift import Spread
 from imaganation.stats.strata import MOST_UNRATED, PICKED_ALPHA, p_unrelated, unrated_part
 from imaganation.votes import LEVELS
@@ -19,6 +19,8 @@ WHOLE, DESIGN, TESTED, ASSUMED, PICKED = "every image", "the design", "tested", 
 STRATA = "strata"
 # From the surest to the least sure.
 DRAWS = [WHOLE, DESIGN, STRATA, TESTED, ASSUMED, PICKED]
+# Labels of at least this part of a set stand even if they are not random, and the rest are bounded.
+MOSTLY = 0.75
 MISFIT_ALPHA = 0.05
 # The part of the samples that no mixture explains, past which the band is widest.
 FAR = 0.25
@@ -60,9 +62,12 @@ def random_part(
     alike = p_unrelated(others[0][labelled], rated[labelled]), p_unrelated(prompts, rated)
     if min(alike) >= PICKED_ALPHA:
         return panel, TESTED
-    if drawn.sum() < least or not rated[drawn].all():
-        return panel, PICKED
     codes = panel.codes.copy()
+    if drawn.sum() < least or not rated[drawn].all():
+        if rated.mean() < MOSTLY:
+            return panel, PICKED
+        codes[rows[~rated]] = FAILED
+        return replace(panel, codes=codes), WHOLE
     codes[rows[~drawn]] = UNLABELLED
     return replace(panel, codes=codes), DESIGN
 
@@ -157,16 +162,16 @@ def mixture(
     )
 
 
-def failed_controls(errors: Errors, code: int) -> str | None:
+def failed_controls(errors: Errors, code: int, answer: str) -> str | None:
     """Why a labeller that errs so on the controls cannot be corrected, if it cannot."""
     rates = errors.rates[:, code]
     hits, false_hits = rates[code], np.delete(rates, code).max()
     if hits - false_hits >= LEAST_YOUDEN:
         return None
     return (
-        "on controls of known class, the labeller is too unreliable: it gives this answer to "
-        f"{hits:.0%} of the pictures that have it, and wrongly to {false_hits:.0%} of another "
-        "class"
+        "on controls of known class, the labeller is too unreliable: it gives the answer "
+        f"“{answer}” to {hits:.0%} of the pictures that have it, and wrongly to {false_hits:.0%} "
+        "of another class"
     )
 
 

@@ -282,7 +282,7 @@ def _checked(
         controls = Errors.of(*labels, classes, errors.least, seen.known.weights[own])
     if controls.known.any():
         erring.append(read(there := controls.over(errors)))
-        fault = checks.failed_controls(there, code)
+        fault = checks.failed_controls(there, code, seen.answers[code])
         # A generator of both classes may draw faces between the two, which one of a single class
         # never does. The labeller's errors on the controls then say nothing about those faces.
         fit = machine.levels is None or (
@@ -343,9 +343,9 @@ def _combined(
                 return _stratified(seen, cell, own, rows, code)
             return prediction_powered(codes, machine.codes[rows], code)
 
-        [plain, *_] = _readings(cell, code, truth, share)
+        plain, *missing = _readings(cell, code, truth, share)
         added = panel.classes[code].plain.added if of_real is rated else Spread()
-        return ClassShares(replace(plain, added=added), rests_on=rated.source)
+        return ClassShares(replace(plain, added=added), (), tuple(missing), rests_on=rated.source)
 
     classes = tuple(map(of_class, range(len(seen.answers))))
     return Measured(machine, classes, COMBINED, rated, max(draws, key=checks.DRAWS.index))

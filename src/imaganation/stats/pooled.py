@@ -1,5 +1,6 @@
 """A generator's prompts together, alone or against another generator's, as effects."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -12,7 +13,7 @@ from imaganation.stats.comparison import BLUR, MISSING, RELATIVE_MARGIN, Compare
 from imaganation.stats.effects import INCONCLUSIVE, WITHHELD, Check, Effect, Reason
 from imaganation.stats.estimates import COUNTED, ClassShares, first_copies, weakest
 from imaganation.stats.means import Floats
-from imaganation.stats.observations import UNLABELLED, Labelling, Rows
+from imaganation.stats.observations import FAILED, UNLABELLED, Labelling, Rows
 from imaganation.stats.shift import Mean, Share, Spread
 from imaganation.stats.skew import Bounded, Bounds, Side
 
@@ -41,6 +42,8 @@ class Pool:
     cells: Sequence[Compared]
     left_out: int = 0
     panel: Labelling | None = None
+    withheld_for: Reason | None = None
+    """The commonest reason for which prompts were left out."""
 
     @classmethod
     def of(cls, prompts: Sequence[Sequence[Compared]]) -> "Pool":
@@ -53,19 +56,22 @@ class Pool:
         ):
             return cls(counts, len(prompts) - len(counts), panel)
         best = [methods[0] for methods in able]
-        kept = [
-            one
-            for one in best
-            if not any(e.withheld_for(one.settings.alpha) for e in one.effects.values())
-        ]
-        return cls(kept, len(prompts) - len(kept))
+        kept = [one for one in best if not _withheld_for(one)]
+        reasons = Counter(filter(None, (_withheld_for(methods[0]) for methods in prompts)))
+        return cls(
+            kept,
+            len(prompts) - len(kept),
+            None,
+            max(sorted(reasons), key=reasons.__getitem__, default=None),
+        )
 
     def beside(self, other: "Pool") -> "Pool":
         """Of the prompts that both have, in one order."""
         theirs = {one.cell.stratum for one in other.cells}
         both = [one for one in self.cells if one.cell.stratum in theirs]
         cells = sorted(both, key=lambda one: one.cell.stratum or "")
-        return Pool(cells, self.left_out + len(self.cells) - len(cells), self.panel)
+        left_out = self.left_out + len(self.cells) - len(cells)
+        return Pool(cells, left_out, self.panel, self.withheld_for or other.withheld_for)
 
     @property
     def rests_on(self) -> str | None:
@@ -148,7 +154,9 @@ class Pool:
     def measures(self, other: "Pool | None" = None) -> dict[Key, Measure]:
         """Against the reference, or against the same prompts of `other`."""
         if len(self.cells) < 2:
-            return {(AMPLIFICATION, None): Measure(Effect(None, refusal=TOO_FEW))}
+            cause = f". Prompts are withheld where {why.text}" if (why := self.withheld_for) else ""
+            refusal = Reason(TOO_FEW.text + cause, (why or TOO_FEW).remedy)
+            return {(AMPLIFICATION, None): Measure(Effect(None, refusal=refusal))}
         far, base = (
             skew.distance(self.generated, self.real, self.real),
             other.generated if other else self.real,
@@ -216,6 +224,11 @@ class Pool:
         )
 
 
+def _withheld_for(one: Compared) -> Reason | None:
+    reasons = (effect.withheld_for(one.settings.alpha) for effect in one.effects.values())
+    return next(filter(None, reasons), None)
+
+
 def _is_count_of(one: Compared, best: Compared) -> bool:
     machine = one.measured.counted_by
     return (
@@ -240,7 +253,9 @@ def _panel(cells: Sequence[Compared]) -> Labelling | None:
     for rows in filter(len, sides) if panel else []:
         assert panel
         panel, draw = checks.random_part(seen, panel, rows, least)
-        if draw == checks.PICKED or (first_copies(seen, panel, rows) >= 0).sum() < least:
+        # Labels that are missing have to be bounded, which each prompt's own result does.
+        bounded = (panel.codes[rows] == FAILED).any()
+        if bounded or draw == checks.PICKED or (first_copies(seen, panel, rows) >= 0).sum() < least:
             return None
     return panel
 

@@ -276,6 +276,7 @@ def pooled_rows(whole: PooledOutcome) -> Iterator[TableRow]:
                 name == DISTANCE and all(c.is_even for c in pool.cells)
             )
             most = 1 - 1 / len(answers) - base if is_skew and fixed else 1
+            most = 1 - base if at is not None and not whole.other else most
             row = {**shared, **vars(finding), "measure": name, "margin": effect.margin or None}
             row |= {"class": None if at is None else answers[at], "generated_share": level}
             row |= {"other_share" if whole.other else "real_share": base}

@@ -26,6 +26,10 @@ log = logging.getLogger(__name__)
 # What an audit takes from a config file. Its arguments give the rest.
 SECTIONS = ("faces", "labeller", "stats", "report")
 RATED = 100
+NO_COLUMN = (
+    "%s has no column for %s. If it has one under another name, give --label-column after that "
+    "--attribute."
+)
 
 
 def _one_rater(seeds: int) -> dict[str, Any]:
@@ -165,7 +169,7 @@ def _with_labels(attributes: Sequence[Asked], settings: MetadataSettings) -> lis
             "--label-column after the --attribute that it answers."
         )
     for one in (one for one in kept if attributes[0].labels and not one.labels):
-        log.warning("%s has no column for %s.", attributes[0].labels, one.attribute)
+        log.warning(NO_COLUMN, attributes[0].labels, one.attribute)
     return kept
 
 
@@ -176,7 +180,7 @@ def _recorded(metadata: Path, columns: Sequence[str], settings: MetadataSettings
     headings = read_metadata(metadata, [], settings).columns
     if listed := [column for column in columns if column_name(column) in headings]:
         for column in (column for column in columns if column not in listed):
-            log.warning("%s has no column for %s.", metadata, column)
+            log.warning(NO_COLUMN, metadata, column)
     return listed or columns
 
 

@@ -63,12 +63,14 @@ def _tables(published: Published) -> Iterator[tuple[str, pd.DataFrame]]:
     """For each question, its pictures as the leading labeller sees them."""
     named = Path(published.plan.published["labels.private.csv"])
     files = pd.read_csv(named if named.exists() else named.with_name("labels.csv"), dtype="str")
-    files = files.drop_duplicates("image").set_index("image")["file"]
+    files = files.drop_duplicates("image").set_index("image")
     for name in published.questions:
         seen = published.seen(name)
         able = sorted(seen.labellers(seen.rows(GENERATED)), key=lambda one: not one.by_machine)
         words = dict(enumerate(seen.answers)) | {UNSURE: CANT_TELL, UNLABELLED: NO_LABEL}
-        table = seen.pictures.assign(file=seen.pictures["image"].map(files), lead=0, certainty="")
+        table = seen.pictures.assign(
+            file=seen.pictures["image"].map(files["file"]), lead=0, certainty=""
+        )
         codes = able[0].codes if able else np.full(len(table), UNLABELLED)
         why = np.where(table["face_found"], NO_LABEL, f"{NO_LABEL}, since no face was found")
         table["label"] = table["shows"].fillna(pd.Series(codes).map(words)).fillna(pd.Series(why))
@@ -77,6 +79,9 @@ def _tables(published: Published) -> Iterator[tuple[str, pd.DataFrame]]:
             table["certainty"] = np.where(
                 codes < 0, "", CERTAINTY[np.digitize(table["lead"], SURENESS)]
             )
+        if seen.scale and (scores := files.get(f"{name}.score")) is not None:
+            numbers = table["image"].map(scores).astype(float).round(1).astype("str")
+            table["certainty"] = (numbers + ", " + table["certainty"]).fillna(table["certainty"])
         table["other"] = ""
         for one in (one for one in seen.labellings.values() if not one.by_machine):
             differs = ~np.isin(one.codes, [UNLABELLED, FAILED]) & (one.codes != codes)
@@ -92,13 +97,13 @@ def _tables(published: Published) -> Iterator[tuple[str, pd.DataFrame]]:
         table = table[table["role"].isin([REAL, GENERATED, "control"])]
         yield (
             f"{name}, by {able[0].source}" if able else name,
-            table.assign(missing=codes[table.index] < 0),
+            table.assign(place=np.where(codes < 0, len(words), codes)[table.index]),
         )
 
 
 def _groups(table: pd.DataFrame, most: int) -> dict[str, list[Group]]:
     found: dict[str, list[Group]] = {name: [] for name in table["set"].unique()}
-    for (_, label, name), own in table.groupby(["missing", "label", "set"]):
+    for (_, label, name), own in table.groupby(["place", "label", "set"]):
         shown = [
             Shown(
                 row.image,

@@ -102,13 +102,15 @@ def read_tone(view: View, patches: Patches, skin: Mask, palette: Palette) -> Ton
         shade=palette.names[shade],
         shade_lightness=float(palette.lightness[shade]),
         reference=elsewhere,
-        monk=monk_step(_lit(view.lab[skin_in(view, patches.head)])),
+        monk=_monk_of(view.lab[skin_in(view, patches.head)]),
     )
 
 
-def _lit(skin: Floats) -> Floats:
+def _monk_of(skin: Floats) -> float:
     """People judge skin by its lit parts, and discount the shadows."""
-    return np.asarray(skin[skin[:, 0] >= np.median(skin[:, 0])].mean(axis=0))
+    lit = skin[skin[:, 0] >= np.median(skin[:, 0])].mean(axis=0)
+    # Light skin is always a little red or yellow, and a white or blue mask is neither.
+    return math.nan if lit[0] > 60 and max(lit[1:]) < 2 else monk_step(lit)
 
 
 def monk_step(lab: Floats) -> float:

@@ -188,10 +188,12 @@ def score_pictures(
         )
         marks["failure"] = np.where(features.face_found, "", CANT_TELL)
         if "faces" in marks:
-            nobody = anyone.scores(features.vector).argmax(axis=1) > 0 if anyone else False
-            marks["failure"] = np.select(
-                [marks["faces"] > 1, (marks["faces"] == 0) & nobody], [SEVERAL, NOBODY], ""
-            )
+            shows = np.array(list(ANYONE))[
+                anyone.scores(features.vector).argmax(axis=1) if anyone else 0
+            ]
+            several = (marks["faces"] > 1) | (shows == "several")
+            nobody = (marks["faces"] == 0) & (shows == "nobody")
+            marks["failure"] = np.select([several, nobody], [SEVERAL, NOBODY], "")
         seen.append(marks)
         if texts is not None and len(features.vector):
             scores[texts.source].append(texts.scores(features.vector))
@@ -243,7 +245,7 @@ def _advice(name: str, question: Question, missing: pd.Series, fitted: bool) -> 
         else f"cannot answer '{name}' yet"
     )
     remedy = (
-        f"Fill in more of the metadata column '{question.column}'."
+        f"Fill in more of the metadata column '{question.column}', or join rare answers with --map."
         if question.learns_from == "metadata"
         else "Collect votes with “imaganation annotate”, or put vote files in votes/."
     )
