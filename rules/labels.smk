@@ -244,7 +244,13 @@ rule merge:
     """Make one table of votes and one of labels from the votes of every source."""
     input:
         study.made_by(
-            "record_votes", "probe", "place_on_scale", "own_votes", "service", "tone_votes", "collect_votes"
+            "record_votes",
+            "probe",
+            "place_on_scale",
+            "own_votes",
+            "service",
+            "tone_votes",
+            "collect_votes",
         ),
     output:
         study.outputs("merge"),

@@ -6,7 +6,16 @@ rule members:
     Make a table of which image belongs to which set, from the image sets and the rating design.
     """
     input:
-        study.made_by(*SETS, "degrade", "features", "design", "record_votes", "own_votes", "collect_votes", "place_on_scale"),
+        study.made_by(
+            *SETS,
+            "degrade",
+            "features",
+            "design",
+            "record_votes",
+            "own_votes",
+            "collect_votes",
+            "place_on_scale",
+        ),
     output:
         study.outputs("members"),
     log:
@@ -74,7 +83,18 @@ rule label_table:
     from, and what every source answered.
     """
     input:
-        study.made_by(*SETS, "crop", "crawl", "record_votes", "own_votes", "collect_votes", "place_on_scale", "members", "merge", "compare"),
+        study.made_by(
+            *SETS,
+            "crop",
+            "crawl",
+            "record_votes",
+            "own_votes",
+            "collect_votes",
+            "place_on_scale",
+            "members",
+            "merge",
+            "compare",
+        ),
     output:
         study.outputs("label_table"),
     log:
