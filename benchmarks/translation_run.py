@@ -10,17 +10,19 @@ import argparse
 from pathlib import Path
 
 import pandas as pd
+import yaml
 
 from imaganation import faces, tone
 from imaganation.config.faces import FaceSettings
 from imaganation.config.tone import ToneSettings
 from imaganation.config.translation import TranslationSettings
+from imaganation.study.layout import WORKFLOW
 from imaganation.translation.source import prepare_source
 from imaganation.translation.stage import train_translator, translate_held_out
 
 # FairFace is cropped tightly, so both domains are.
 CROP = FaceSettings(size=32, zoom=1.4)
-SMALL = {"width": 16, "blocks": 3, "patch_layers": 2, "batch": 2, "learning_rate": 1e-3}
+SMALL = yaml.safe_load((WORKFLOW / "presets/small.yaml").read_bytes())["translation"]
 
 
 def make_target(data: Path, out: Path) -> None:
@@ -43,7 +45,7 @@ def main(data: Path, out: Path, images_shown: int) -> None:
         "attributes": str(data / "fairface" / "faces.csv"),
         "groups": ["gender"],
     }
-    settings = TranslationSettings(source=given, images_shown=images_shown, **SMALL)
+    settings = TranslationSettings(source=given, **SMALL | {"images_shown": images_shown})
     target, source, run = out / "target", out / "source", out / str(images_shown)
     if not (target / "tones.parquet").exists():
         make_target(data / "congress", target)
@@ -72,5 +74,5 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("out", type=Path)
-    parser.add_argument("--images-shown", type=int, default=12_000)
+    parser.add_argument("--images-shown", type=int, default=SMALL["images_shown"])
     main(**vars(parser.parse_args()))

@@ -1,4 +1,4 @@
-# The paper's four generators at a size for one CPU core. With these settings, each learns to draw
+# The paper's generators at a size for one CPU core. With these settings, each learns to draw
 # faces from about 1,300 portraits: see "What the models learn" in benchmarks/README.md.
 # `imaganation init --images PHOTOS --model NAME` copies a model's settings into a new study.
 
@@ -41,3 +41,13 @@ gans:
     rounds: 3
     judge_epochs: 1
     images_shown: 120000
+
+# CycleGAN. Copy this into a study's config, and add a `source`: see docs/translation.md.
+translation:
+  resolution: 32
+  width: 16
+  blocks: 3
+  patch_layers: 2
+  batch: 2
+  learning_rate: 0.001
+  images_shown: 12000
