@@ -48,6 +48,7 @@ def test_the_shipped_questions_need_no_settings():
     assert [asked["age"].band(n) for n in ("34.9", "35", "80")] == asked["age"].answers
     assert asked["Skin_Tone"].answer_for("Monk 7") == asked["Skin_Tone"].answer_for("7,0") == "7"
     assert asked["Skin_Tone"].answer_for("11") is None
+    assert asked["age"].answer_for("5.43E+01") == "54.3"
 
 
 def test_a_question_that_lists_its_answers_has_no_scale_unless_it_has_cuts():

@@ -274,8 +274,8 @@ def answered_by(word: str, questions: Mapping[str, Question]) -> list[tuple[str,
 
 def number_of(word: str) -> float | None:
     """With a decimal point or comma."""
-    plain = re.fullmatch(r"\+?(\d{1,3})(?:[.,](\d{0,20}))?", word.strip())
-    return float(f"{plain[1]}.{plain[2] or 0}") if plain else None
+    plain = re.fullmatch(r"\+?\d{1,9}([.,]\d{0,20})?(e[-+]?\d\d?)?", fold(word))
+    return float(plain[0].replace(",", ".")) if plain else None
 
 
 def fold(word: str) -> str:
