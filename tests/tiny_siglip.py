@@ -3,7 +3,7 @@
 import json
 
 import torch
-from tokenizers import Tokenizer, models, pre_tokenizers
+from tokenizers import Tokenizer, models, normalizers, pre_tokenizers
 from transformers import PreTrainedTokenizerFast, SiglipConfig, SiglipModel
 
 WORDS = "? a photo of male female man woman person object an empty place animal face dark light"
@@ -20,6 +20,11 @@ def save_tiny_siglip(folder):
     SiglipModel(config).save_pretrained(folder)
     vocabulary = {word: number for number, word in enumerate(WORDS.split())}
     tokenizer = Tokenizer(models.WordLevel(vocabulary, "?"))
+    # Random weights would take any picture for a crowd as readily as for one person.
+    alike = {"group of people": "person's face", "crowd": "person"}
+    tokenizer.normalizer = normalizers.Sequence(
+        [normalizers.Replace(*pair) for pair in alike.items()]
+    )
     tokenizer.pre_tokenizer = pre_tokenizers.Whitespace()
     PreTrainedTokenizerFast(tokenizer_object=tokenizer, pad_token="?").save_pretrained(folder)
     scaling = {"image_mean": [0.5] * 3, "image_std": [0.5] * 3}

@@ -152,7 +152,7 @@ def _designs(options: dict[str, Any], as_json: bool) -> None:
 
 def _for_study(assumed: "Assumed", configfiles: tuple[Path, ...], as_json: bool) -> None:
     from imaganation.config.load import load_config
-    from imaganation.report.formats import fill
+    from imaganation.report.formats import counted, fill
     from imaganation.steps import make_plan
     from imaganation.study.design import comparisons, rating, translation
 
@@ -175,11 +175,16 @@ def _for_study(assumed: "Assumed", configfiles: tuple[Path, ...], as_json: bool)
     for row in rows:
         text = (
             "{generator}, {question}: {power:.0%} power to find {real:pct} against "
-            "{generated:pct}, with {seeds} seeds and {labels_per_seed:n} labels a seed from "
+            "{generated:pct}, with {seeds} and {labels_per_seed:n} labels a seed from "
             "{labelled_by}."
         )
-        more = "labels a seed" + " and as many real ones in all" * (row["labelled_by"] == "people")
-        click.echo(fill(text, row) + enough(row["seeds_needed"], row["labels_needed"], more))
+        more = (
+            "labels a seed"
+            + ", with as many labels of real faces as of all the seeds together"
+            * (row["labelled_by"] == "people")
+        )
+        said = fill(text, {**row, "seeds": counted(row["seeds"], "seed")})
+        click.echo(said + enough(row["seeds_needed"], row["labels_needed"], more))
     if paired:
         text = (
             "Translation: {power:.0%} power to find {change:g} L* in a group, with {seeds} seeds "

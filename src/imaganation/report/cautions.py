@@ -103,8 +103,8 @@ def cautions(results: Results) -> Iterator[str]:
                 "one half of the real set, the labels from “{source}” showed the change in only"
             )
             yield fill(
-                text + " {rate:.0%} of tries (row {row}). These labels may also miss a change that "
-                "a generator makes.",
+                text + " {rate:.0%} of tries (row {row}). Either there are too few real faces or "
+                "the labels are poor, so a change that a generator makes may also be missed.",
                 row,
             )
     for crawl in results.inputs.crawls:

@@ -39,6 +39,7 @@ SKEWED = {
     "held": "equally skewed",
     "inconclusive": "not clearly more or less skewed",
 }
+NO_LABELS = "There are no labels to compare yet. The report says what is missing."
 MOST_LINES, WORST = 12, 5
 POINTS = "{difference:points} points (interval {low:points} to {high:points})"
 
@@ -111,7 +112,7 @@ def published_lines(
     lines = finding_lines(
         read_results(folder, "comparison", "pooled", "contrasts", "means"), drawn, most
     )
-    return lines or ["There are no labels to compare yet."]
+    return lines or [NO_LABELS]
 
 
 def _lines(

@@ -86,8 +86,8 @@ def next_step(outcome: Outcome, seeds: int | None) -> str:
     size = f"{100 * max(abs(finding.difference), compared.margin(compared.minority)):.1f} points"
     if seeds is None:
         return (
-            f"More seeds alone would not be enough to detect a change of {size}: label more real "
-            "images too."
+            f"More seeds alone would not be enough to detect a change of {size}: more labelled "
+            "real photographs are needed too."
         )
     return f"More seeds are needed: {seeds} seeds in all would probably detect a change of {size}."
 

@@ -167,7 +167,9 @@ def verdicts_of(tables: Mapping[str, pd.DataFrame], questions: Collection[str]) 
     found = every.merge(
         found[[*names, *shown, "next_step", "row", "drawn", "simulated"]], "left", names
     )
-    return found.fillna({"verdict": "withheld"})
+    unlabelled = "no source has labelled both the generated pictures and their reference"
+    reasons = found["reason"].mask(found["verdict"].isna(), unlabelled)
+    return found.assign(reason=reasons).fillna({"verdict": "withheld"})
 
 
 def read_results(folder: Path, *names: str) -> dict[str, pd.DataFrame]:

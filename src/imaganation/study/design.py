@@ -89,7 +89,7 @@ def _labels(config: Config, plan: Plan, name: str, generator: str) -> _Labels:
         if arm["role"] == "real" or (arm["role"], arm["generator"]) == ("generated", generator)
     )
     worded = config.labeller.features.backbone != SIMPLE and question.zero_shot_words(name)
-    learns = question.is_for_models(name) and (question.column or rated_real)
+    learns = question.is_for_models(name) and (question.column or rated_real or question.scale)
     machine = bool(worded or learns or config.labeller.labels or name in config.tone.votes)
     count = min(seeds)
     return _Labels(

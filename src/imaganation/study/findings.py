@@ -23,11 +23,9 @@ class Findings(pd.DataFrame):
     study: Path
 
     def _lines(self) -> list[str]:
-        from imaganation.report.terminal import MOST_LINES, finding_lines
+        from imaganation.report.terminal import MOST_LINES, NO_LABELS, finding_lines
 
-        return finding_lines(self.tables, most=MOST_LINES) or [
-            "There are no labels to compare yet."
-        ]
+        return finding_lines(self.tables, most=MOST_LINES) or [NO_LABELS]
 
     def __repr__(self) -> str:
         return "\n".join(self._lines()) if hasattr(self, "tables") else super().__repr__()

@@ -105,7 +105,7 @@ def _own_config(
     if metadata or attributes:
         questions, notes = _questions(metadata, images, attributes, choices)
         blocks += [_dump(questions=questions), _dump(stats={"alpha": 0.05})]
-        notes.append("Findings are exploratory until you declare some in stats.primary.")
+        notes.append("To mark a comparison as planned in advance, list it under `stats.primary`.")
     else:
         notes = ["With no metadata, labels come from people: run it, then `imaganation annotate`."]
         if (own := metadata_in(images)) != images or any(map(Path.is_dir, images.glob("[!.]*"))):

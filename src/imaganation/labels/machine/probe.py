@@ -245,7 +245,8 @@ def _advice(name: str, question: Question, missing: pd.Series, fitted: bool) -> 
         else f"cannot answer '{name}' yet"
     )
     remedy = (
-        f"Fill in more of the metadata column '{question.column}', or join rare answers with --map."
+        f"Label more photographs in the metadata column '{question.column}', lower "
+        "`labeller.probe.min_labels`, or join rare answers (with --map, or `aliases` in a study)."
         if question.learns_from == "metadata"
         else "Collect votes with “imaganation annotate”, or put vote files in votes/."
     )
