@@ -293,7 +293,8 @@ def test_a_mapping_groups_numbers_sets_values_aside_or_keeps_them_apart(audited)
     files = [f"{n}.jpg" for n in range(30)]
     text = "file,age\n" + "\n".join(f"{n}.jpg,{n}" for n in range(30))
     with pytest.raises(InputError, match=r"holds 30.*--map"):
-        audited(text, files, "age")
+        audited(text.replace("age", "tenure"), files, "tenure")
+    assert audited(text, files, "age") == [str(n) for n in range(30)]
     mapping = {"0..9": "child", "18..99": "adult", "*": "can't tell"}
     assert (
         audited(text, files, "age", mapping) == ["child"] * 10 + ["can't tell"] * 8 + ["adult"] * 12

@@ -148,6 +148,8 @@ METADATA = ["file_column", "folder_name", "name_pattern", "worksheet"]
 FINDING = [*CROPS, *DRAWN, *compared("other", kind="external")]
 WITH_LABELS = {"labeller.labels": "other.csv"}
 OWN_LABELS = ["labels/own", "stats/members", *PEOPLE[1:]]
+ON_A_SCALE = {"questions.look": {"scale": "age", "answers": ["low", "high"], "cuts": [5]}}
+BANDS = ["labels/scale/look", *DESIGN]
 ANOTHER_BACKBONE = {"labeller.features.revision": "a" * 40}
 
 # A row is (key, value, jobs), and may end with other settings that the value needs.
@@ -224,6 +226,9 @@ ROWS = [
     ("questions.hair.prompts", {"short": "a", "long": "b"}, WORDING),
     ("labeller.labels", "other.csv", OWN_LABELS),
     ("questions.hair.label_column", "length", OWN_LABELS, WITH_LABELS),
+    ("questions.hair.label_map", {"s": "short"}, OWN_LABELS, WITH_LABELS),
+    ("questions.look.cuts", [55], [*BANDS, "labels/words/age.years"], ON_A_SCALE),
+    ("questions.look.scale", "skin-tone", [*BANDS, "labels/tone/[sd][ne]*"], ON_A_SCALE),
     ("labeller.reading.map", {"s": "short"}, OWN_LABELS, WITH_LABELS),
     *((f"labeller.reading.{key}", "x", OWN_LABELS, WITH_LABELS) for key in METADATA),
     (

@@ -101,7 +101,10 @@ def test_each_step_has_one_rule_which_names_the_rules_that_make_its_inputs(plan,
     classified = prompts | {"labeller.features.classifier": True}
     pictured = prompts | {"prompts.reference": "faces", "labeller.labels": "other.csv"}
     monkeypatch.setattr("imaganation.steps.stats.vote_files", lambda _: [Path(f"1{SITTING}")])
-    for steps in map(plan, [own, audit | own, {}, remedies, swept, prompts, classified, pictured]):
+    scales = {"questions.years": {"scale": "age", "column": "age"}, "questions.skin-tone": {}}
+    whole = pictured | {"questions.age": {}, "questions.skin-tone": {}}
+    studies = [own, audit | own, {}, remedies, swept, prompts, classified, pictured]
+    for steps in map(plan, [*studies, scales, audit | own | scales, whole]):
         for step in steps.values():
             makers[step.rule] |= {Plan(steps).maker(path).rule for path in step.needs()}
     assert {name: rule.makers for name, rule in RULES.items()} == makers
