@@ -7,7 +7,7 @@ from click.testing import CliRunner
 
 from imaganation.cli import main
 from imaganation.engine import hashes
-from imaganation.engine.layout import MANIFEST
+from imaganation.engine.layout import BRIEF, MANIFEST
 from imaganation.engine.locks import OWNER_VARIABLE
 from imaganation.engine.record import read_record, save_record
 from imaganation.engine.stored import folder_of
@@ -17,7 +17,9 @@ from imaganation.files import file_sha256, write_bytes
 def cli(*arguments, status=0):
     """Run a command in this process and folder, which spares the imports."""
     arguments = list(map(str, arguments))
-    done = CliRunner().invoke(main, arguments, env={OWNER_VARIABLE: None}, catch_exceptions=False)
+    # Commands set these for the processes that they start, and no later test may inherit them.
+    kept = dict.fromkeys([OWNER_VARIABLE, BRIEF])
+    done = CliRunner().invoke(main, arguments, env=kept, catch_exceptions=False)
     assert done.exit_code == status, done.output[-6000:]
     return done.output
 
