@@ -1,6 +1,6 @@
 """A generator's shares against its reference's, as effects that `decide` can take."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import NamedTuple
@@ -10,7 +10,7 @@ import numpy as np
 from imaganation.config.stats import StatsSettings
 from imaganation.stats.effects import INCONCLUSIVE, Check, Effect, Finding, Reason
 from imaganation.stats.estimates import COMBINED, CONTROLS, ClassShares, Measured, Reading, measure
-from imaganation.stats.observations import UNSURE, Cell, Labelling, Observations
+from imaganation.stats.observations import UNSURE, Cell, Labelling, Observations, Rows
 from imaganation.stats.shift import EXACT, Mean, Share, Shift, Spread, share_of
 
 # The four-fifths rule: a share that keeps four fifths of its size has not moved much.
@@ -189,6 +189,12 @@ def among_all(seen: Observations, cell: Cell, labelling: Labelling, code: int) -
     if not (shares := [share_of(count) for count in seeds if count[1]]):
         return None
     return Shift(share_of(real) if real[1] else Share(0, EXACT), Mean.of(shares))
+
+
+def rows_by_seed(cells: Sequence[Compared]) -> dict[int, list[Rows]]:
+    """Each seed's images, with one part for each of the cells that has the seed."""
+    seeds = sorted({seed for one in cells for seed in one.cell.seeds})
+    return {s: [one.cell.seeds[s] for one in cells if s in one.cell.seeds] for s in seeds}
 
 
 def compare_cell(

@@ -7,7 +7,7 @@ from itertools import combinations, permutations, product
 
 import numpy as np
 
-from imaganation.stats.comparison import RATE, Compared, compare_cell
+from imaganation.stats.comparison import RATE, Compared, compare_cell, rows_by_seed
 from imaganation.stats.effects import WITHHELD, Key, Reason
 from imaganation.stats.observations import (
     FAILED,
@@ -72,9 +72,7 @@ def over_prompts(best: Sequence[Outcome]) -> Iterator[TableRow]:
     for name, questions in models.items():
         for cells, others in combinations(questions.values(), 2):
             first, second = cells[0], others[0]
-            seeds = sorted({seed for one in cells for seed in one.cell.seeds})
-            parts = {s: [one.cell.seeds[s] for one in cells if s in one.cell.seeds] for s in seeds}
-            rows = {seed: np.concatenate(own) for seed, own in parts.items()}
+            rows = {seed: np.concatenate(own) for seed, own in rows_by_seed(cells).items()}
             cell = Cell(name, rows, stratum="all prompts")
             for codes in product(range(len(first.seen.answers)), range(len(second.seen.answers))):
                 for joint in compare_cell(_joint(first, second, codes), cell, first.settings)[:1]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from imaganation.stats import checks
-from imaganation.stats.comparison import DRIFT, MISSING, Compared
+from imaganation.stats.comparison import DRIFT, MISSING, Compared, rows_by_seed
 from imaganation.stats.effects import INCONCLUSIVE, Check, Effect
 from imaganation.stats.estimates import ASSUMPTION
 from imaganation.stats.means import Average, Floats
@@ -68,7 +68,7 @@ class MeanChange:
         People's numbers are used if both sides have enough, since a machine's lie on another line.
         """
         seen, least = self.first.seen, self.first.settings.min_count
-        sides = [_samples(own) for own in (self.cells, self.others) if own]
+        sides = [list(rows_by_seed(own).values()) for own in (self.cells, self.others) if own]
         if not self.others and len(self.first.cell.real):
             sides.append([[one.cell.real for one in self.cells]])
         sources = [one for one in seen.labellings.values() if one.numbers is not None]
@@ -115,11 +115,6 @@ class MeanChange:
             ]
             needs.append(Check(tuple(moved), MISSING, INCONCLUSIVE))
         return Effect(change, scale.slack, tuple(needs))
-
-
-def _samples(cells: Sequence[Compared]) -> Sets:
-    seeds = sorted({seed for one in cells for seed in one.cell.seeds})
-    return [[one.cell.seeds[seed] for one in cells if seed in one.cell.seeds] for seed in seeds]
 
 
 def _rows(sets: Sets) -> Rows:

@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image
 
 from imaganation.faces import Face, find_face
-from imaganation.tone.colour import Floats, hue_angle, to_lab, typology_angle, typology_class
+from imaganation.tone.colour import Floats, hue_angle, typology_angle, typology_class
 from imaganation.tone.palette import MONK, Palette
 from imaganation.tone.view import Mask, Patches, View, as_points, place_on_eyes
 
@@ -120,7 +120,7 @@ def monk_step(lab: Floats) -> float:
     and so depends less on the exposure. Past the sixth shade skin grows less yellow again, so from
     there on lightness counts for more.
     """
-    shades = to_lab(MONK.rgb)
+    shades = MONK.lab
     lightness, _, b = np.vstack([shades, lab]).T
     darkness = 3 * b - lightness + 3 * np.maximum(shades[5, 0] - lightness, 0)
     return float(np.interp(darkness[-1], darkness[:-1], np.arange(1, len(shades) + 1)))

@@ -29,9 +29,13 @@ class Palette:
         return np.array([list(bytes.fromhex(colour)) for colour in self.colours], float)
 
     @cached_property
+    def lab(self) -> Floats:
+        return to_lab(self.rgb)
+
+    @cached_property
     def lightness(self) -> Floats:
         """Charts are not always in order of lightness, and Monk's is not: compare by this."""
-        return to_lab(self.rgb)[:, 0]
+        return self.lab[:, 0]
 
     def nearest(self, rgb: ArrayLike) -> int:
         """The shade at the least Euclidean distance in RGB, as in the paper."""
